@@ -1,0 +1,11 @@
+from . import metrics as metrics
+from . import plugins as plugins
+from . import vectors as vectors
+from .errors import EvenhandError as EvenhandError
+from .errors import InputError as InputError
+from .errors import MissingDependencyError as MissingDependencyError
+from .errors import PluginError as PluginError
+from .plugins.hooks import hookimpl as hookimpl
+from .plugins.registry import Registry as Registry
+from .vectors import debias as debias
+from .vectors import read_vectors as read_vectors

@@ -1,0 +1,3 @@
+from . import vectors as vectors
+
+def threads() -> int: ...

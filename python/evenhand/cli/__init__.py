@@ -1,0 +1,27 @@
+"""The `evenhand` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from evenhand.cli import vectors
+from evenhand.cli.output import BAD_INPUT
+from evenhand.errors import EvenhandError
+from evenhand.report.visible import visible
+
+app = typer.Typer(
+    help="Find what a moderation classifier unfairly reacts to, fix it, and check the fix.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(vectors.app, name="vectors")
+
+
+def main(args: list[str] | None = None) -> None:
+    try:
+        app(args, prog_name="evenhand")
+    except (EvenhandError, OSError) as error:
+        print(f"Error: {visible(str(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,2 @@
+from .association import mac as mac
+from .association import weat as weat

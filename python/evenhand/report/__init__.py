@@ -1,0 +1,1 @@
+"""Results to terminal, JSON and HTML. A result describes itself as a `Document`."""

@@ -1,0 +1,7 @@
+//! `evenhand._core.vectors`.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}
