@@ -1,0 +1,130 @@
+"""How closely sets of vectors go together: MAC and WEAT. A zero vector has cosine 0 to all."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from evenhand._core import vectors as core
+from evenhand.errors import InputError
+
+MAX_PERMUTATIONS = 100_000_000
+_STEPS_PER_CALL = 1 << 25
+
+
+@dataclass(frozen=True)
+class Weat:
+    """The result of a word embedding association test."""
+
+    effect_size: float | None
+    """From −2 to 2, and ideally 0. `None` if every target word leans by the same amount."""
+    statistic: float
+    p_value: float
+    """One-sided, as in the paper: the chance that X leans to A this much more than Y does."""
+    p_two_sided: float
+    splits: int
+    exact: bool
+    """Whether every split of the target words was tried."""
+
+
+def as_rows(values: ArrayLike, what: str, dims: int | None = None) -> NDArray[np.float32]:
+    """The values as the kernels take them. A float32 matrix in row order is not copied."""
+    try:
+        with np.errstate(over="ignore"):
+            rows = np.require(values, np.float32, ["C", "A", "E"])
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, in rows of one length.") from None
+    if rows.ndim != 2 or rows.shape[1] == 0 or dims not in (None, rows.shape[1]):
+        raise InputError(f"{what} must be rows × {dims or 'dimensions'}, not {rows.shape}.")
+    return rows
+
+
+@contextmanager
+def faults_of(what: str) -> Iterator[None]:
+    """Turn a kernel's complaint about a row into an `InputError` that starts with `what`."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{what}: {error}.") from None
+
+
+def _word_set(values: ArrayLike, what: str, dims: int | None) -> NDArray[np.float32]:
+    rows = as_rows(values, what, dims)
+    if not len(rows):
+        raise InputError(f"{what} must have at least one row.")
+    return rows
+
+
+def _centres(sets: Iterable[ArrayLike], what: str, dims: int | None) -> NDArray[np.float64]:
+    """The mean of each set's rows at unit length."""
+    matrices = [_word_set(values, what, dims) for values in sets]
+    if not matrices:
+        raise InputError("Give at least one attribute set.")
+    with faults_of(what):
+        return np.array([core.unit_sum(rows) / len(rows) for rows in matrices])
+
+
+def _mean_cosines(targets: ArrayLike, centres: NDArray[np.float64]) -> NDArray[np.float64]:
+    rows = _word_set(targets, "The targets", centres.shape[1])
+    with faults_of("The targets"):
+        dots = core.unit_dots(rows, centres.astype(np.float32))
+    return dots.reshape(len(rows), -1).astype(float)
+
+
+def mac(targets: ArrayLike, attribute_sets: Iterable[ArrayLike]) -> float:
+    """Mean average cosine distance from the targets to the attribute sets. 1 means unrelated."""
+    (centre,) = _centres([targets], "The targets", None)
+    return float(1 - (_centres(attribute_sets, "An attribute set", len(centre)) @ centre).mean())
+
+
+def mac_cells(targets: ArrayLike, attribute_sets: Iterable[ArrayLike]) -> NDArray[np.float64]:
+    """The mean cosine distance of each target to each attribute set, whose mean is `mac`."""
+    rows = as_rows(targets, "The targets")
+    return 1 - _mean_cosines(rows, _centres(attribute_sets, "An attribute set", rows.shape[1]))
+
+
+def leanings(targets: ArrayLike, a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+    """For each target, its mean cosine to the attributes `a` less that to `b`."""
+    rows = as_rows(targets, "The targets")
+    centres = _centres([a, b], "An attribute set", rows.shape[1])
+    return _mean_cosines(rows, centres[:1] - centres[1:])[:, 0]
+
+
+def weat(
+    x: ArrayLike,
+    y: ArrayLike,
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    permutations: int = 10_000,
+    seed: int = 0,
+) -> Weat:
+    """Whether the targets `x` lean to the attributes `a`, away from `b`, more than `y` do.
+
+    The test is exact if the targets can be split in no more than `permutations` ways.
+    """
+    if not 1 <= permutations <= MAX_PERMUTATIONS:
+        raise InputError(f"permutations must be from 1 to {MAX_PERMUTATIONS:,}.")
+    first = _word_set(x, "The targets", None)
+    scores = leanings(np.vstack([first, _word_set(y, "The targets", first.shape[1])]), a, b)
+    size, smaller = len(first), min(len(first), len(scores) - len(first))
+    exact = smaller < 30 and math.comb(len(scores), smaller) <= permutations
+    step = _STEPS_PER_CALL // smaller + 1
+    batches = [(at, min(at + step, permutations)) for at in range(0, permutations, step)]
+    counts = [
+        core.count_splits(scores, size, b, seed % 2**64) for b in ([None] if exact else batches)
+    ]
+    splits, greater, further = map(sum, zip(*counts, strict=True))
+    observed = 0 if exact else 1  # A sample may miss the observed split, which always counts.
+    gap, spread = scores[:size].mean() - scores[size:].mean(), scores.std()
+    return Weat(
+        effect_size=float(gap / spread) if spread > 1e-6 else None,
+        statistic=float(scores[:size].sum() - scores[size:].sum()),
+        p_value=(greater + observed) / (splits + observed),
+        p_two_sided=(further + observed) / (splits + observed),
+        splits=splits,
+        exact=exact,
+    )

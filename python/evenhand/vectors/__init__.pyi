@@ -1,0 +1,12 @@
+from .debiasing import Debiasing as Debiasing
+from .debiasing import debias as debias
+from .debiasing import fit_debiasing as fit_debiasing
+from .debiasing import fit_subspace as fit_subspace
+from .directions import group_offsets as group_offsets
+from .directions import principal_directions as principal_directions
+from .embedding import Vectors as Vectors
+from .reading import read_vectors as read_vectors
+from .subspace import FittedSubspace as FittedSubspace
+from .transformer import SubspaceRemover as SubspaceRemover
+from .wordlists import WordLists as WordLists
+from .wordlists import read_word_lists as read_word_lists
