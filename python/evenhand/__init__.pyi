@@ -1,6 +1,15 @@
 from . import metrics as metrics
 from . import plugins as plugins
 from . import vectors as vectors
+from .audits.report import AuditReport as AuditReport
+from .audits.run import audit as audit
+from .audits.scores import BiasScores as BiasScores
+from .audits.scores import bias_scores as bias_scores
+from .data.dataset import Dataset as Dataset
+from .data.lexicon import Lexicon as Lexicon
+from .data.lexicon_files import read_lexicon as read_lexicon
+from .data.reading import read_dataset as read_dataset
+from .data.templates import template_dataset as template_dataset
 from .errors import EvenhandError as EvenhandError
 from .errors import InputError as InputError
 from .errors import MissingDependencyError as MissingDependencyError

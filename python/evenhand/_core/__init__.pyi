@@ -1,3 +1,5 @@
+from . import stats as stats
+from . import text as text
 from . import vectors as vectors
 
 def threads() -> int: ...

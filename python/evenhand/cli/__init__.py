@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from evenhand.cli import vectors
+from evenhand.cli import audit, vectors
 from evenhand.cli.output import BAD_INPUT
 from evenhand.errors import EvenhandError
 from evenhand.report.visible import visible
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(audit.audit)
 app.add_typer(vectors.app, name="vectors")
 
 

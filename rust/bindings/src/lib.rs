@@ -3,6 +3,9 @@
 
 use pyo3::prelude::*;
 
+mod convert;
+mod stats;
+mod text;
 mod vectors;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
@@ -16,7 +19,8 @@ fn threads() -> usize {
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = core.py();
     core.add_function(wrap_pyfunction!(threads, core)?)?;
-    let parts: &[(&str, Register)] = &[("vectors", vectors::register)];
+    let parts: &[(&str, Register)] =
+        &[("stats", stats::register), ("text", text::register), ("vectors", vectors::register)];
     for (name, register) in parts {
         let path = format!("evenhand._core.{name}");
         let part = PyModule::new(py, &path)?;

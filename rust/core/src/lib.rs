@@ -1,4 +1,7 @@
 //! Evenhand's loops over every token, row and vector. Nothing here knows about Python.
 
 pub mod parallel;
+pub mod sets;
+pub mod stats;
+pub mod text;
 pub mod vectors;

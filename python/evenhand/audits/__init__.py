@@ -1,0 +1,1 @@
+"""What a data set or a classifier reacts to, and whom that falls on."""

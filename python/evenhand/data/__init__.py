@@ -1,0 +1,1 @@
+"""Files and frames to a `Dataset`, and the identity lexicon."""

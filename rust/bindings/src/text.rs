@@ -1,0 +1,85 @@
+//! `evenhand._core.text`.
+
+use evenhand_core::parallel;
+use evenhand_core::text::{edit, phrases, terms, tokens};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+use crate::convert::Texts;
+
+type Rows<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<u32>>);
+
+#[pyfunction]
+fn tokenize(text: &str) -> Vec<String> {
+    tokens::terms(text)
+}
+
+#[pyfunction]
+fn index_terms<'py>(py: Python<'py>, texts: Texts) -> PyResult<(Vec<String>, Rows<'py>)> {
+    let index = texts.with(py, terms::index_terms)?;
+    Ok((index.terms, (index.starts.into_pyarray(py), index.ids.into_pyarray(py))))
+}
+
+#[pyfunction]
+fn without_terms(py: Python, texts: Texts, terms: Vec<Vec<String>>) -> PyResult<Vec<String>> {
+    texts.with(py, |texts| {
+        let edited = |(text, terms): (&&str, &Vec<String>)| {
+            let keys: Vec<_> = terms.iter().map(|term| tokens::key_of(term.as_bytes())).collect();
+            edit::without_terms(text, &keys)
+        };
+        let jobs = texts.chunks(1_024).zip(terms.chunks(1_024));
+        let parts = parallel::map(jobs, |(texts, terms)| {
+            texts.iter().zip(terms).map(edited).collect::<Vec<_>>()
+        });
+        parts.into_iter().flatten().collect()
+    })
+}
+
+#[pyclass(frozen, module = "evenhand._core.text")]
+pub struct Phrases(pub phrases::Phrases);
+
+#[pymethods]
+impl Phrases {
+    #[new]
+    fn new(phrases: Vec<String>) -> Self {
+        Self(phrases::Phrases::new(&phrases))
+    }
+
+    fn find(&self, text: &str) -> Vec<(u32, usize, usize)> {
+        let mut places = Places::new(text);
+        let found = self.0.find(text).into_iter();
+        found.map(|m| (m.phrase, places.at(m.span.start), places.at(m.span.end))).collect()
+    }
+
+    fn find_all<'py>(&self, py: Python<'py>, texts: Texts) -> PyResult<Rows<'py>> {
+        let (starts, ids) = texts.with(py, |texts| self.0.find_all(texts))?;
+        Ok((starts.into_pyarray(py), ids.into_pyarray(py)))
+    }
+}
+
+/// Turns byte offsets into the character offsets that Python uses. Quick when they come in order.
+pub struct Places<'a> {
+    text: &'a str,
+    byte: usize,
+    char: usize,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, byte: 0, char: 0 }
+    }
+
+    pub fn at(&mut self, byte: usize) -> usize {
+        let between = self.text[self.byte.min(byte)..self.byte.max(byte)].chars().count();
+        self.char = if byte < self.byte { self.char - between } else { self.char + between };
+        self.byte = byte;
+        self.char
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(tokenize, module)?)?;
+    module.add_function(wrap_pyfunction!(index_terms, module)?)?;
+    module.add_function(wrap_pyfunction!(without_terms, module)?)?;
+    module.add_class::<Phrases>()
+}

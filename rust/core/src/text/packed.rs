@@ -1,0 +1,18 @@
+//! Texts stored back to back, as Arrow stores them.
+
+use crate::sets::Invalid;
+
+/// Text `i` is `bytes[offsets[i]..offsets[i + 1]]`.
+pub fn unpack<'a>(offsets: &[i64], bytes: &'a [u8]) -> Result<Vec<&'a str>, Invalid> {
+    let texts = || {
+        let (&first, &last) = (offsets.first()?, offsets.last()?);
+        let all = simdutf8::basic::from_utf8(bytes.get(first as usize..last as usize)?).ok()?;
+        let at = |offset: i64| offset.wrapping_sub(first) as usize;
+        let mut texts = Vec::with_capacity(offsets.len());
+        for ends in offsets.windows(2) {
+            texts.push(all.get(at(ends[0])..at(ends[1]))?);
+        }
+        Some(texts)
+    };
+    texts().ok_or(Invalid("the texts are not valid UTF-8"))
+}
