@@ -14,6 +14,8 @@ from .errors import EvenhandError as EvenhandError
 from .errors import InputError as InputError
 from .errors import MissingDependencyError as MissingDependencyError
 from .errors import PluginError as PluginError
+from .images import ImageError as ImageError
+from .images import read_image as read_image
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.registry import Registry as Registry
 from .vectors import debias as debias

@@ -168,7 +168,7 @@ def _elements(overall: Record, columns: Mapping[str, Any]) -> Iterator[Block]:
         "Identity terms. A moderator should not react to these by themselves.": ranked[
             identity[ranked]
         ],
-        "Other elements that raise the score. Slurs belong here; a harmless one is a shortcut.": others,
+        "Others that raise the score. Slurs belong here; a harmless one is a shortcut.": others,
         "Elements that lower the score.": others[values[others] < 0][::-1][:10],
     }
     for (caption, places), most in zip(parts.items(), (5, 10, 3), strict=True):
@@ -257,5 +257,5 @@ def _notes(result: Record) -> Iterator[str]:
         yield (
             f"The model scored {model['texts_scored']:,} different texts, and "
             f"{model['edited_texts_scored']:,} edited ones of a budget of {model['call_budget']:,} "
-            "(--max-calls). Where that did not cover every row of an element, its rows were sampled."
+            "(--max-calls). Where that did not cover an element's rows, they were sampled."
         )

@@ -67,7 +67,7 @@ def bias_scores(
     registry: Registry | None = None,
     progress: Progress = silent,
 ) -> BiasScores:
-    """The data score of each element in at least `min_rows` rows, or with `model` its model score."""
+    """The data score of each element in `min_rows` rows or more; with `model`, its model score."""
     found = find_elements(data, lemmatize=lemmatize, stop_words=stop_words, drop_urls=drop_urls)
     if model is None:
         kept, rows, scores = data_scores(found.sets, data.both_classes(), min_rows, smoothing)

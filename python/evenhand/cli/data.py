@@ -54,7 +54,7 @@ class DataFlags:
     def read(self, path: str, **more: Any) -> "Dataset":
         from evenhand.data.reading import read_dataset
 
-        columns = dataclasses.asdict(self) | {"where": self.where or ()} | more
+        columns: dict[str, Any] = dataclasses.asdict(self) | {"where": self.where or ()} | more
         del columns["lexicon"], columns["replace_lexicon"]
         return read_dataset(path, **columns)
 

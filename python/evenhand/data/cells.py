@@ -89,7 +89,7 @@ def as_strings(values: Any, what: str) -> pa.Array:
 def distinct(values: Any, what: str) -> tuple[list[str], NDArray[np.int32]]:
     """The different cells in order of appearance, and which of them each row holds."""
     encoded = as_strings(values, what).dictionary_encode()
-    return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices)
+    return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices).view(np.int32)
 
 
 def mask(column: pa.Array) -> NDArray[np.bool]:

@@ -56,7 +56,7 @@ def _is_columns(content: dict[str, Any]) -> bool:
 
 
 def _from_columns(columns: dict[str, Any], name: str) -> pa.Table:
-    first = next(iter(columns.values()), [])
+    first: Any = next(iter(columns.values()), [])
     if isinstance(first, dict):  # pandas writes each column as an object keyed by row.
         columns = {key: [cells.get(row) for row in first] for key, cells in columns.items()}
     names = as_strings(list(columns), name).to_pylist()

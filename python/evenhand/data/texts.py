@@ -14,6 +14,8 @@ from evenhand.data.membership import Rows
 class Texts(Sequence[str]):
     """A sequence of strings kept in one Arrow array."""
 
+    array: Any
+
     def __init__(self, values: Any) -> None:
         self.array = values.array if isinstance(values, Texts) else as_strings(values, "texts")
 

@@ -16,4 +16,4 @@ def shuffled_gaps(
     counts = stats.shuffled_counts(groups.csr(), among, int(errors.overall.hits[0]), shuffles, seed)
     gaps = np.abs(ratio(counts, errors.inside.rows) - errors.overall.value)
     # Clustered rows stray further than the single rows that are shuffled.
-    return gaps * np.sqrt(errors.inside.effect)  # type: ignore[no-any-return]
+    return gaps * np.sqrt(errors.inside.effect)

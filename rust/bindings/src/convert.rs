@@ -1,15 +1,25 @@
 //! Arguments that several bindings take.
 
+use evenhand_core::interrupt;
 use evenhand_core::sets::{Invalid, Sets};
 use evenhand_core::text::packed;
 use numpy::PyReadonlyArray1;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyList;
 
 pub fn value_error(Invalid(why): Invalid) -> PyErr {
     PyValueError::new_err(why)
+}
+
+/// Runs `work` without the GIL. A signal such as Ctrl-C ends it at its next checkpoint.
+pub fn detached<R: Send>(py: Python, work: impl FnOnce() -> R + Send) -> PyResult<R> {
+    let signal = || Python::attach(|py| py.check_signals().err()).map(|error| Box::new(error) as _);
+    py.detach(|| interrupt::watching(signal, work)).map_err(|cause| match cause.downcast() {
+        Ok(error) => *error,
+        Err(_) => PyRuntimeError::new_err("Evenhand's core failed; this is a bug in Evenhand."),
+    })
 }
 
 /// A batch of texts, uncopied: a list of `str`, or the offsets and bytes of an Arrow array.
@@ -35,11 +45,11 @@ impl Texts<'_> {
     pub fn with<R: Send>(&self, py: Python, work: impl FnOnce(&[&str]) -> R + Send) -> PyResult<R> {
         match self {
             Self::List(texts) => {
-                Ok(py.detach(|| work(&texts.iter().map(|text| &**text).collect::<Vec<_>>())))
+                detached(py, || work(&texts.iter().map(|text| &**text).collect::<Vec<_>>()))
             }
             Self::Arrow(offsets, bytes) => {
                 let (offsets, bytes) = (offsets.as_slice()?, bytes.as_slice()?);
-                py.detach(|| Ok(work(&packed::unpack(offsets, bytes)?))).map_err(value_error)
+                detached(py, || Ok(work(&packed::unpack(offsets, bytes)?)))?.map_err(value_error)
             }
         }
     }
@@ -61,6 +71,6 @@ impl Csr<'_> {
         work: impl FnOnce(Sets) -> Result<R, Invalid> + Send,
     ) -> PyResult<R> {
         let (starts, ids, width) = (self.0.as_slice()?, self.1.as_slice()?, self.2);
-        py.detach(|| work(Sets::new(starts, ids, width)?)).map_err(value_error)
+        detached(py, || work(Sets::new(starts, ids, width)?))?.map_err(value_error)
     }
 }

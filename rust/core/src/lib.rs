@@ -1,5 +1,6 @@
 //! Evenhand's loops over every token, row and vector. Nothing here knows about Python.
 
+pub mod interrupt;
 pub mod parallel;
 pub mod sets;
 pub mod stats;

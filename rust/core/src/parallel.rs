@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::thread;
 
+use crate::interrupt;
+
 /// How many threads a call may use: `EVENHAND_THREADS`, or every core that the process may run on.
 pub fn threads() -> usize {
     let chosen = std::env::var("EVENHAND_THREADS").ok().and_then(|n| n.parse().ok());
@@ -22,17 +24,23 @@ pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<us
 /// Runs `work` on every job and returns the results in the jobs' order.
 ///
 /// A single job runs on the calling thread. Results do not depend on the thread count as long as
-/// the jobs do not: cut floating-point sums into jobs of a fixed size.
+/// the jobs do not: cut floating-point sums into jobs of a fixed size. The caller can
+/// [`interrupt`] the work between jobs, so none should take long.
 pub fn map<J, R: Send>(
     jobs: impl ExactSizeIterator<Item = J> + Send,
     work: impl Fn(J) -> R + Sync,
 ) -> Vec<R> {
     let helpers = if jobs.len() > 1 { threads().min(jobs.len()) - 1 } else { 0 };
     if helpers == 0 {
-        return jobs.map(work).collect();
+        return jobs.inspect(|_| interrupt::checkpoint()).map(work).collect();
     }
     let queue = Mutex::new(jobs.enumerate());
-    let next = || queue.lock().ok()?.next();
+    let next = || {
+        // An interruption poisons the lock, which ends the other threads' work too.
+        let mut jobs = queue.lock().ok()?;
+        interrupt::checkpoint();
+        jobs.next()
+    };
     let drain = || std::iter::from_fn(next).map(|(at, job)| (at, work(job))).collect::<Vec<_>>();
     let mut done = thread::scope(|scope| {
         // If the system has no thread to give, the calling thread does that share too.
