@@ -4,7 +4,7 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Phrases", "index_terms", "tokenize", "without_terms"]
+__all__ = ["Phrases", "csv_rows", "index_terms", "tokenize", "without_terms"]
 
 _Texts: TypeAlias = list[str] | tuple[NDArray[np.int64], NDArray[np.uint8]]
 _Rows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
@@ -12,6 +12,7 @@ _Rows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
 def tokenize(text: str) -> list[str]: ...
 def index_terms(texts: _Texts) -> tuple[list[str], _Rows]: ...
 def without_terms(texts: _Texts, terms: Sequence[Sequence[str]]) -> list[str]: ...
+def csv_rows(block: bytes, delimiter: int) -> tuple[int, int, bool, int | None, int | None]: ...
 
 @final
 class Phrases:

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from evenhand.data.cells import fold
+from evenhand.data.cells import distinct, fold
 from evenhand.data.dataset import Dataset
 from evenhand.data.labels import TRUTH
 from evenhand.data.tags import Tags
+from evenhand.data.texts import Texts
 from evenhand.errors import InputError, MissingDependencyError, listing
 from evenhand.metrics.estimates import Floats
 from evenhand.plugins.classifiers import checked_scores
 from evenhand.plugins.registry import Registry, blamed_on, default_registry
 from evenhand.progress import Progress, silent
+from evenhand.workers import spread
 
 CALL_BUDGET = 20_000
 PIPELINE_CALL_BUDGET = 200_000
@@ -38,6 +40,20 @@ class OwnModel(Protocol):
         score. `None` if that cannot be worked out without scoring again."""
 
 
+class NamedModel(NamedTuple):
+    name: str
+    model: Any
+
+
+def named_model(model: Any, registry: Registry | None = None) -> NamedModel:
+    """The model, loaded if it is a reference, and what reports call it."""
+    if isinstance(model, NamedModel):
+        return model
+    if isinstance(model, str | Path):
+        return NamedModel(str(model), load_model(str(model), registry or default_registry()))
+    return NamedModel(getattr(model, "__name__", type(model).__name__), model)
+
+
 class Scorer:
     """`classes` tells which of a scikit-learn model's classes are positive."""
 
@@ -47,14 +63,13 @@ class Scorer:
         classes: Mapping[str, bool],
         registry: Registry | None = None,
         progress: Progress = silent,
+        client: Any = None,
     ) -> None:
-        self.name = getattr(model, "__name__", type(model).__name__)
-        if isinstance(model, str | Path):
-            self.name, model = str(model), load_model(str(model), registry or default_registry())
+        self.name, model = named_model(model, registry)
         self.own = model if isinstance(model, OwnModel) else None
         self.threshold: float | None = getattr(model, "threshold", None)
         self.batch_size: int = getattr(model, "batch_size", 2_000)
-        self.progress, self.calls = progress, 0
+        self.progress, self.client, self.calls = progress, client, 0
         budget = CALL_BUDGET
         self._call: Callable[..., Any]
         if self.own:
@@ -72,22 +87,31 @@ class Scorer:
 
     def __call__(self, texts: Sequence[str], tags: Sequence[Tags] | None, step: str) -> Floats:
         """The scores. Only Evenhand's own models are shown the tags."""
-        if not self.own:
-            tags = None
-        # Rows with tags are rarely repeated whole.
-        places: dict[str, int] = {}
-        codes = None if self.own else [places.setdefault(text, len(places)) for text in texts]
-        asked = texts if self.own else list(places)
-        scores, who = np.empty(len(asked)), f"The model {self.name}"
-        for start in range(0, len(asked), self.batch_size):
-            self.progress(step, start, len(asked))
-            batch = slice(start, start + self.batch_size)
-            with blamed_on(who):
-                given = self._call(asked[batch], **({"tags": tags[batch]} if tags else {}))
-            scores[batch] = checked_scores(given, len(scores[batch]), who)
-        self.progress(step, len(asked), len(asked))
-        self.calls += len(asked)
-        return scores if codes is None else scores[np.array(codes, np.intp)]
+        scores, start = np.empty(len(texts)), 0
+        for part in Texts(texts).parts():
+            rows = slice(start, start := start + len(part))
+            # Rows with tags are rarely repeated whole, and our own models are quick.
+            asked, codes = (part, slice(None)) if self.own else distinct(part.array, "texts")
+            batches = [
+                slice(at, at + self.batch_size) for at in range(0, len(asked), self.batch_size)
+            ]
+            its_tags = tags[rows] if tags and self.own else None
+            jobs = ((asked[batch], its_tags and its_tags[batch]) for batch in batches)
+            self.progress(step, rows.start, len(texts))
+            given = []
+            for batch in spread(_score, (self._call, self.name), jobs, self.client):
+                given.append(batch)
+                self.progress(step, rows.start + len(part) * len(given) // len(batches), len(texts))
+            scores[rows] = np.concatenate(given)[codes]
+            self.calls += len(asked)
+        return scores
+
+
+def _score(model: tuple[Callable[..., Any], str], batch: tuple[list[str], Any]) -> Floats:
+    (call, name), (texts, tags) = model, batch
+    with blamed_on(f"The model {name}"):
+        given = call(texts, **({"tags": tags} if tags else {}))
+    return checked_scores(given, len(texts), f"The model {name}")
 
 
 def load_model(reference: str, registry: Registry) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand._core import stats
+from evenhand.data.blocks import Blocks
 from evenhand.data.membership import Membership
 from evenhand.errors import InputError
 from evenhand.metrics.estimates import Estimates, Z
@@ -17,7 +18,7 @@ SELECTED = 10
 
 
 def data_scores(
-    sets: Membership, labels: NDArray[np.int8], min_rows: int, smoothing: Smoothing
+    sets: Membership | Blocks, labels: NDArray[np.int8], min_rows: int, smoothing: Smoothing
 ) -> tuple[NDArray[np.intp], NDArray[np.int64], Estimates]:
     """The places of the elements in at least `min_rows` labelled rows, those rows, the scores."""
     if smoothing not in ("default", "clamp") or min_rows < 1:
@@ -33,9 +34,10 @@ def data_scores(
         chances = (holding + 1) / (sizes + sizes.sum() / rows)
     log_ratios = np.full(len(sets.names), np.nan)
     log_ratios[kept] = np.log(chances[1] / chances[0])
-    mean, square, slope = (
-        stats.leave_one_out_sums(sets.csr(), labels >= 0, log_ratios)[kept].T / rows
-    )
+    sums = np.zeros((len(sets.names), 3))
+    for block, csr in sets.blocks():
+        sums += stats.leave_one_out_sums(csr, labels[block] >= 0, log_ratios)
+    mean, square, slope = sums[kept].T / rows
     # The score varies with the rows that it is a mean over, and with its own log ratio.
     ratio_variance = ((1 - chances) / (holding + 1)).sum(axis=0)
     half = Z * np.sqrt(np.maximum(square - mean**2, 0) / rows + slope**2 * ratio_variance)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from evenhand._core import text as core
-from evenhand.audits.classifier import Scorer
+from evenhand.audits.classifier import OwnModel, Scorer
+from evenhand.data.blocks import Blocks
 from evenhand.data.dataset import Dataset
-from evenhand.data.membership import Membership
 from evenhand.metrics.estimates import Estimates, Floats, ratio
 
 _LEAST_SAMPLE = 20
@@ -18,7 +18,7 @@ _BATCH = 50_000
 
 def model_scores(
     data: Dataset,
-    sets: Membership,
+    sets: Blocks,
     spellings: Mapping[str, Sequence[str]],
     scorer: Scorer,
     scores: Floats,
@@ -35,15 +35,14 @@ def model_scores(
     sizes, is_tag = sets.sizes(), np.array(sets.kinds, object) == "tag"
     sums, used = np.zeros((len(sizes), 2)), np.zeros_like(sizes)
     wanted = sizes if scorer.own else np.where(is_tag, 0, sizes)
-    if scorer.own and not spellings and (exact := scorer.own.term_changes(data)):
-        places = dict(zip(exact[0], range(len(exact[0])), strict=True))
-        terms = np.flatnonzero(~is_tag)
-        sums[terms] = exact[1][[places[sets.names[at]] for at in terms.tolist()]]
+    if scorer.own and not spellings and (exact := _exact(data, sets, scorer.own)) is not None:
+        sums, terms = exact, ~is_tag
         used[terms], wanted = sizes[terms], np.where(is_tag, sizes, 0)
     sampled = allocate(wanted, priority, budget)
     if len(asked := np.flatnonzero(sampled)):
         random = np.random.default_rng(seed)
-        pairs = zip(sets.only(asked).holders(), sampled[asked], strict=True)
+        holders = (held for slab in sets.narrowed(asked).slabs() for held in slab.holders())
+        pairs = zip(holders, sampled[asked], strict=True)
         rows = np.concatenate([random.choice(held, count, replace=False) for held, count in pairs])
         elements = np.repeat(asked, sampled[asked])
         for start in range(0, len(rows), _BATCH):
@@ -57,6 +56,17 @@ def model_scores(
     half = special.stdtrit(freedom, 0.975)[of_each] * np.sqrt(variance)
     reasons = np.where(wanted == 0, "the model does not read tags", "past the call budget")
     return Estimates(mean, mean - half, mean + half, reasons.tolist()).clipped(-1, 1), used
+
+
+def _exact(data: Dataset, sets: Blocks, model: OwnModel) -> Floats | None:
+    """The sums and the sums of squares of each term's changes, if the model can work them out."""
+    places = {name: at for at, name in enumerate(sets.names) if sets.kinds[at] == "term"}
+    sums = np.zeros((len(sets.names) + 1, 2))
+    for part in data.parts():
+        if not (changes := model.term_changes(part)):
+            return None
+        sums[[places.get(term, -1) for term in changes[0]]] += changes[1]
+    return sums[:-1]
 
 
 def allocate(
@@ -78,7 +88,7 @@ def allocate(
 
 def _score_without(
     rows: Dataset,
-    sets: Membership,
+    sets: Blocks,
     elements: NDArray[np.intp],
     spellings: Mapping[str, Sequence[str]],
     scorer: Scorer,

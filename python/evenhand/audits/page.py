@@ -45,7 +45,9 @@ _GUIDE = (
 )
 
 
-def audit_document(result: Record, elements: Mapping[str, Any]) -> Document:
+def audit_document(
+    result: Record, elements: Mapping[str, Any], thumbnails: Mapping[int, bytes]
+) -> Document:
     scored = result["threshold"] is not None
     subject = (
         result["model"]["name"] if result["model"] else "the scores" if scored else "the labels"
@@ -62,7 +64,9 @@ def audit_document(result: Record, elements: Mapping[str, Any]) -> Document:
             Section("Terms and tags", list(_elements(result["overall"], elements))),
             Section("Swapping one group for another", list(_flips(result)), terminal=False),
             Section("Challenge set", list(_challenge(result["challenge"])), terminal=False),
-            Section("Example rows", list(_examples(result["examples"])), terminal=False),
+            Section(
+                "Example rows", list(_examples(result["examples"], thumbnails)), terminal=False
+            ),
             Section("About the data", [Paragraph(note) for note in _notes(result)]),
             Section("Reading this report", [Paragraph(text) for text in _GUIDE], terminal=False),
         ],
@@ -230,12 +234,16 @@ def _baseline(result: Record) -> Iterator[Block]:
     yield IntervalChart(f"Change in {_CHART_TITLES[rate].lower()}", rows, ("no change", 0))
 
 
-def _examples(examples: Sequence[Record]) -> Iterator[Block]:
+def _examples(examples: Sequence[Record], thumbnails: Mapping[int, bytes]) -> Iterator[Block]:
     if examples:
         yield Paragraph("These are rows of the data, and may be abusive.")
     for shown in examples:
         yield Examples(
-            shown["title"], [Example(row["text"], _caption(row)) for row in shown["rows"]]
+            shown["title"],
+            [
+                Example(row["text"], _caption(row), thumbnails.get(row["row"]))
+                for row in shown["rows"]
+            ],
         )
 
 

@@ -1,11 +1,14 @@
 """The result of an audit."""
 
 import copy
+import functools
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from evenhand import images
 from evenhand.audits.page import audit_document
 from evenhand.audits.rules import Rule
 from evenhand.files import StrPath
@@ -18,10 +21,15 @@ SCHEMA_VERSION = 1
 
 class AuditReport(Report):
     def __init__(
-        self, result: Record, elements: Mapping[str, Any], inputs: Sequence[StrPath]
+        self,
+        result: Record,
+        elements: Mapping[str, Any],
+        pictures: Mapping[int, Any],
+        inputs: Sequence[StrPath],
     ) -> None:
         # The elements stay in columns until they are asked for, since there can be very many.
         self._result, self._elements, self.inputs = result, elements, inputs
+        self._pictures = pictures
 
     @property
     def findings(self) -> list[str]:
@@ -38,7 +46,16 @@ class AuditReport(Report):
         }
 
     def document(self) -> Document:
-        return audit_document(self._result, self._elements)
+        return audit_document(self._result, self._elements, self._thumbnails)
+
+    @functools.cached_property
+    def _thumbnails(self) -> dict[int, bytes]:
+        made = {}
+        for row, source in self._pictures.items():
+            # A row whose text and tags were given can be quoted though its image is absent.
+            with suppress(images.ImageError):
+                made[row] = images.thumbnail(source)
+        return made
 
     def check(self, *rules: str) -> list[str]:
         """What trips these rules, such as `"overall.fped>0.5"`, in words. Empty if all pass."""

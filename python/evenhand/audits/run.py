@@ -3,15 +3,18 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import numpy as np
-
 from evenhand.audits import findings
 from evenhand.audits.baseline import against_baseline
 from evenhand.audits.challenge import ChallengeSet, matching
 from evenhand.audits.classifier import Scorer
 from evenhand.audits.data_score import MIN_ROWS, Smoothing
 from evenhand.audits.elements import find_elements
-from evenhand.audits.examples import COUNT, example, examples_of
+from evenhand.audits.examples import (
+    behind_findings,
+    changed_from_baseline,
+    flipped_by_swaps,
+    pictures_of,
+)
 from evenhand.audits.flips import Swaps
 from evenhand.audits.identities import groups_of
 from evenhand.audits.report import AuditReport
@@ -20,7 +23,6 @@ from evenhand.audits.subjects import Subject, row_counts, row_notes, scored_rows
 from evenhand.data.dataset import Dataset
 from evenhand.data.lexicon import Lexicon
 from evenhand.data.lexicon_files import as_lexicon
-from evenhand.data.membership import Membership
 from evenhand.data.templates import template_dataset
 from evenhand.errors import InputError
 from evenhand.files import StrPath
@@ -51,6 +53,7 @@ def audit(
     seed: int = 0,
     registry: Registry | None = None,
     progress: Progress = silent,
+    client: Any = None,
 ) -> AuditReport:
     """Find what the data's labels, and a classifier, unfairly react to.
 
@@ -58,6 +61,7 @@ def audit(
     reference such as `"hf:unitary/toxic-bert"`; without it the data's own scores are used, if it
     has any. With no `data`, the model is probed on template sentences. `baseline` is a second
     model to compare with. `max_calls` bounds how many edited texts the model is asked to score.
+    A Dask `client` shares out the scoring and the reading of terms.
     """
     terms = as_lexicon(lexicon)
     if data is None and model is None:
@@ -68,10 +72,10 @@ def audit(
     data = scored_rows(given, scores=model is None, baseline=baseline is None)
     if data.labels is not None or (model is None and data.scores is None):
         data.both_classes()
-    groups = groups_of(data, terms, tag_groups)
+    groups = groups_of(data, terms, tag_groups, client)
 
     def scorer_of(model: Any) -> Scorer | None:
-        return None if model is None else Scorer(model, given.classes, registry, progress)
+        return None if model is None else Scorer(model, given.classes, registry, progress, client)
 
     scorers = scorer_of(model), scorer_of(baseline)
     new = Subject.of(data, scorers[0], data.scores, threshold)
@@ -100,26 +104,22 @@ def audit(
     progress("Measuring", 1, 3)
 
     options: Record = {"lemmatize": lemmatize, "stop_words": stop_words, "drop_urls": drop_urls}
-    table = ElementTable(data, find_elements(data, **options), min_rows)
+    table = ElementTable(
+        data, find_elements(data, min_rows=min_rows, client=client, **options), min_rows
+    )
     table.add_rates(new.flagged if new else None)
     if data.labels is not None:
         table.add_data_scores(data.labels, smoothing)
     progress("Measuring", 2, 3)
 
-    overall |= records({"flip_rate": Estimates.null(1, "needs the model itself")})[0]
     if new and new.scorer:
-        budget, before = budget_of(new.scorer, max_calls), new.scorer.calls
-        swaps = Swaps.of(data, terms, budget // 4, seed)
-        after = new.scorer(swaps.texts, swaps.tags, "Swapping identity terms")
-        flips, result["counterfactuals"] = swaps.summary(
-            data, new.flagged[swaps.rows], after >= cut
-        )
-        del overall["flip_rate_reason"]
+        budget = budget_of(new.scorer, max_calls)
+        flips, more, flipped = _probe(data, new, new.scorer, table, terms, budget, seed)
         overall |= flips
-        shown["Decisions that a swap changes"] = _flipped(data, new, swaps, after)
-        table.add_model_scores(new.scorer, new.scores, terms, budget - len(swaps.texts), seed)
-        calls = {"call_budget": budget, "edited_texts_scored": new.scorer.calls - before}
-        result["model"] = {"name": new.scorer.name, "texts_scored": before, **calls}
+        result |= more
+        shown["Decisions that a swap changes"] = flipped
+    else:
+        overall |= records({"flip_rate": Estimates.null(1, "needs the model itself")})[0]
 
     overall |= records({"mbe": Estimates.null(1, measured.lacking)})[0]
     if new and measured.draws:
@@ -136,13 +136,7 @@ def audit(
     if new and old:
         pair = (new.scores, new.threshold), (old.scores, old.threshold)
         result["baseline"] = against_baseline(data, measured, *pair)
-        for title, side in (("Newly flagged", new.flagged), ("Newly cleared", old.flagged)):
-            rows = np.flatnonzero(side & (new.flagged != old.flagged))
-            rows = rows[np.argsort(-np.abs(new.scores - old.scores)[rows], kind="stable")]
-            shown[title] = [
-                example(data, row, new.scores) | {"baseline_score": float(old.scores[row])}
-                for row in rows[: 3 * COUNT].tolist()
-            ]
+        shown |= changed_from_baseline(data, new, old)
 
     columns = table.columns(terms)
     result["findings"] = found = [
@@ -153,45 +147,31 @@ def audit(
         *findings.flip_finding(overall),
     ]
     if examples:
-        shown = _behind(found, data, measured.sets, table.sets, new) | shown
+        shown = behind_findings(found, data, measured.sets, table.sets, new) | shown
     result["examples"] = [
         {"title": t, "rows": rows} for t, rows in shown.items() if rows and examples
     ]
     result["notes"] = [*given.notes, *row_notes(given, result["row_counts"], new)]
     progress("Measuring", 3, 3)
-    return AuditReport(result, columns, given.sources)
+    return AuditReport(result, columns, pictures_of(data, result["examples"]), given.sources)
 
 
-def _flipped(data: Dataset, subject: Subject, swaps: Swaps, after: Any) -> list[Record]:
-    change = np.abs(after - subject.scores[swaps.rows])
-    flipped = np.flatnonzero((after >= subject.threshold) != subject.flagged[swaps.rows])
-    shown = []
-    for at in flipped[np.argsort(-change[flipped], kind="stable")][: 2 * COUNT].tolist():
-        row = int(swaps.rows[at])
-        swapped = example(data, row, None, swaps.texts[at]) | {"score": float(after[at])}
-        shown += [example(data, row, subject.scores), swapped | {"swapped_to": swaps.new[at]}]
-    return shown
-
-
-def _behind(
-    found: Sequence[Record],
+def _probe(
     data: Dataset,
-    groups: Membership,
-    elements: Membership,
-    subject: Subject | None,
-) -> dict[str, list[Record]]:
-    """Example rows for the first findings about groups, and for those about elements."""
-    shown = {}
-    scores, threshold = (subject.scores, subject.threshold) if subject else (None, 0.5)
-    for sets, kinds in ((groups, ("group",)), (elements, ("term", "tag"))):
-        wanted = [finding for finding in found if finding["kind"] in kinds][:12]
-        places = {
-            (name, "group" if sets is groups else kind): at
-            for at, (name, kind) in enumerate(zip(sets.names, sets.kinds, strict=True))
-        }
-        holders = sets.only([places[f["name"], f["kind"]] for f in wanted]).holders()
-        for finding, rows in zip(wanted, holders, strict=True):
-            shown[finding["headline"]] = examples_of(
-                data, rows, finding["metric"], scores, threshold
-            )
-    return shown
+    model: Subject,
+    scorer: Scorer,
+    table: ElementTable,
+    terms: Lexicon,
+    budget: int,
+    seed: int,
+) -> tuple[Record, Record, list[Record]]:
+    """Asks the model about edited texts. Gives the flip rate, more of the result, and examples."""
+    before = scorer.calls
+    swaps = Swaps.of(data, terms, budget // 4, seed)
+    after = scorer(swaps.texts, swaps.tags, "Swapping identity terms")
+    flips, by_group = swaps.summary(data, model.flagged[swaps.rows], after >= model.threshold)
+    table.add_model_scores(scorer, model.scores, terms, budget - len(swaps.texts), seed)
+    calls = {"call_budget": budget, "edited_texts_scored": scorer.calls - before}
+    about = {"name": scorer.name, "texts_scored": before, **calls}
+    shown = flipped_by_swaps(data, model, swaps, after)
+    return flips, {"model": about, "counterfactuals": by_group}, shown

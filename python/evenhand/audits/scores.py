@@ -66,17 +66,19 @@ def bias_scores(
     seed: int = 0,
     registry: Registry | None = None,
     progress: Progress = silent,
+    client: Any = None,
 ) -> BiasScores:
     """The data score of each element in `min_rows` rows or more; with `model`, its model score."""
-    found = find_elements(data, lemmatize=lemmatize, stop_words=stop_words, drop_urls=drop_urls)
+    options: Record = {"lemmatize": lemmatize, "stop_words": stop_words, "drop_urls": drop_urls}
+    found = find_elements(data, min_rows=min_rows, client=client, **options)
     if model is None:
-        kept, rows, scores = data_scores(found.sets, data.both_classes(), min_rows, smoothing)
+        kept, rows, scores = data_scores(found.blocks, data.both_classes(), min_rows, smoothing)
         places = kept.tolist()
         names, kinds = (
-            [column[at] for at in places] for column in (found.sets.names, found.sets.kinds)
+            [column[at] for at in places] for column in (found.blocks.names, found.blocks.kinds)
         )
         return BiasScores(names, kinds, rows, scores)
-    scorer = Scorer(model, data.classes, registry, progress)
+    scorer = Scorer(model, data.classes, registry, progress, client)
     table = ElementTable(data, found, min_rows)
     table.add_model_scores(
         scorer,
@@ -99,9 +101,10 @@ class ElementTable:
 
     def __init__(self, data: Dataset, found: Elements, min_rows: int) -> None:
         self.data, self.spellings, self.min_rows = data, found.spellings, min_rows
-        sizes = found.sets.sizes()
+        sizes = found.blocks.sizes()
         kept = np.flatnonzero(sizes >= min_rows)
-        self.sets, self.rows = found.sets.only(kept), sizes[kept]
+        self.sets = found.blocks if len(kept) == len(sizes) else found.blocks.narrowed(kept)
+        self.rows = sizes[kept]
         self.data_score = Estimates.null(len(kept), "no labels")
         self.model_score = Estimates.null(len(kept), "needs the model itself")
         self.model_rows = np.zeros_like(self.rows)
@@ -121,7 +124,7 @@ class ElementTable:
     ) -> None:
         # First the identity terms and the selected elements, then the elements whose rows score
         # furthest from the rest, since those are the likeliest to move the model.
-        lift = np.abs(self.sets.matrix.T @ (scores - scores.mean())) / (self.rows + 20)
+        lift = np.abs(self.sets.sums(scores - scores.mean())) / (self.rows + 20)
         first = np.array([group is not None for group in self.identities(lexicon)], bool)
         first[self.selected_places()] = True
         self.model_score, self.model_rows = model_scores(

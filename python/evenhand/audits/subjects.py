@@ -68,11 +68,12 @@ def row_counts(
 ) -> dict[str, int]:
     own = subject and subject.scorer and subject.scorer.own
     return {
+        "unreadable_image": len(given.failures),
         "missing_score": len(given) - len(used),
         "missing_label": len(used) if used.labels is None else int((used.labels < 0).sum()),
         "empty_text": int(used.texts.blank().sum()),
         "no_group": int((np.diff(groups.matrix.indptr) == 0).sum()),
-        "trained_on": int(own.trained_on(used).sum()) if own else 0,
+        "trained_on": sum(int(own.trained_on(part).sum()) for part in used.parts()) if own else 0,
     }
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -10,8 +10,11 @@ from evenhand.audits.rules import Rule
 from evenhand.cli.data import (
     DataFlags,
     Model,
+    Scheduler,
     Scores,
     Seed,
+    connected,
+    exit_if_images_failed,
     find_models_here,
     option,
     with_data_flags,
@@ -58,6 +61,7 @@ def audit(
     ] = False,
     drop_urls: Annotated[bool, typer.Option("--drop-urls", help="Leave out URLs.")] = False,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
 ) -> None:
     """Report what a classifier, or a labelled file, unfairly reacts to."""
     if scores and model:
@@ -69,21 +73,30 @@ def audit(
     files = ReportFiles(html=html, json=json, inputs=flags.inputs(data, challenge, model, baseline))
     find_models_here(model, baseline)
 
+    from evenhand.audits.classifier import named_model
     from evenhand.audits.run import audit as run
 
     is_model = baseline is not None and (":" in baseline or Path(baseline).is_file())
     plain = dataclasses.replace(flags, where=None, join=None, id=None, group=None, split=None)
-    with progress_bars() as progress:
+    # One of our own models says how its images are to be read; another is loaded after the data.
+    subject = named_model(model) if model and Path(model).is_file() else model
+    with connected(scheduler) as client, progress_bars() as progress:
+        like = getattr(subject, "model", None)
+        how: dict[str, Any] = {
+            "scores": scores,
+            "like": like,
+            "progress": progress,
+            "client": client,
+        }
+        rows = flags.read(data, baseline=None if is_model else baseline, **how) if data else None
         report = run(
-            flags.read(data, scores=scores, baseline=None if is_model else baseline)
-            if data
-            else None,
-            model,
+            rows,
+            subject,
             baseline=baseline if is_model else None,
             threshold=threshold,
             lexicon=flags.identity_terms(),
             tag_groups=tag_group or (),
-            challenge=plain.read(challenge, scores=scores) if challenge else None,
+            challenge=plain.read(challenge, **how) if challenge else None,
             examples=examples,
             max_calls=max_calls,
             n_boot=resamples,
@@ -94,9 +107,11 @@ def audit(
             drop_urls=drop_urls,
             seed=seed,
             progress=progress,
+            client=client,
         )
     files.write(report)
     if tripped := report.check(*fail_if or ()):
         for line in tripped[:50]:
             typer.echo(f"Tripped {visible(line)}", err=True)
         raise typer.Exit(RULE_TRIPPED)
+    exit_if_images_failed(rows)

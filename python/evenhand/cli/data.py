@@ -10,6 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from evenhand.cli.output import ITEMS_FAILED
+from evenhand.report.visible import visible
+from evenhand.workers import connected as connected
+
 if TYPE_CHECKING:
     from evenhand.data.dataset import Dataset
     from evenhand.data.lexicon import Lexicon
@@ -21,6 +25,7 @@ def option(metavar: str, help: str, *names: str) -> Any:
 
 Seed = Annotated[int, option("N", "Seeds every random choice. Default: 0.")]
 Scores = Annotated[str | None, option("COL", "The column with a classifier's scores.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Share the work on this Dask cluster.")]
 Model = Annotated[
     str | None,
     option("REF", "A classifier: a model file, hf:NAME, package.module:name or joblib:FILE."),
@@ -40,6 +45,15 @@ class DataFlags:
         None
     )
     tags: Annotated[str | None, option("COL", "The column with each image's tags.")] = None
+    image: Annotated[str | None, option("COL", "The column with image paths.", "--image")] = None
+    image_folder: Annotated[
+        str | None, option("DIR", "Where image paths start. Default: beside the table.")
+    ] = None
+    ocr: Annotated[str | None, option("NAME", "The OCR engine, or none. Default: auto.")] = None
+    tagger: Annotated[str | None, option("NAME", "The object tagger, or none. Default: auto.")] = (
+        None
+    )
+    cache: Annotated[bool, typer.Option(help="Keep what is read from images on disk.")] = True
     where: Annotated[list[str] | None, option("COL=VALUE", "Keep only these rows. Repeats.")] = None
     join: Annotated[str | None, option("FILE", "A second file with more columns.")] = None
     id: Annotated[str | None, option("COL", "The column that matches --join's rows.")] = None
@@ -51,10 +65,13 @@ class DataFlags:
         bool, typer.Option("--replace-lexicon", help="Use only the terms of --lexicon.")
     ] = False
 
-    def read(self, path: str, **more: Any) -> "Dataset":
+    def read(self, path: str, *, like: object = None, **more: Any) -> "Dataset":
+        """The data. Unless the flags say otherwise, images are read as the model `like` does."""
         from evenhand.data.reading import read_dataset
 
         columns: dict[str, Any] = dataclasses.asdict(self) | {"where": self.where or ()} | more
+        for step in ("ocr", "tagger"):
+            columns[step] = columns[step] or getattr(like, step, None) or "auto"
         del columns["lexicon"], columns["replace_lexicon"]
         return read_dataset(path, **columns)
 
@@ -84,6 +101,15 @@ def with_data_flags(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     return run
+
+
+def exit_if_images_failed(data: "Dataset | None") -> None:
+    """Once the results are written, name the rows that they leave out."""
+    if data is not None and data.failures:
+        for row, error in data.failures[:20]:
+            typer.echo(visible(f"Row {row}: {error}"), err=True)
+        typer.echo(f"Rows left out for their image: {len(data.failures):,}.", err=True)
+        raise typer.Exit(ITEMS_FAILED)
 
 
 def find_models_here(*references: str | None) -> None:

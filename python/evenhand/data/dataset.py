@@ -2,7 +2,8 @@
 
 import copy
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.data import lists
+from evenhand.data.captions import with_images_read
 from evenhand.data.cells import as_numbers, distinct, fold
 from evenhand.data.groups import parse_groups
 from evenhand.data.labels import one_or_many, parse_labels
 from evenhand.data.membership import Membership, Rows
+from evenhand.data.pictures import Images
 from evenhand.data.tags import Tags, as_tags, present
 from evenhand.data.texts import Texts
-from evenhand.errors import InputError, listing
+from evenhand.errors import EvenhandError, InputError, listing
 
 TRAIN, DEV, TEST = range(3)
 _SPLITS = {
@@ -33,23 +36,34 @@ class Dataset:
     `positive` names the labels to be flagged, unless they are 0/1, true/false or yes/no.
     `groups` is one column, or a mapping of category to column; `no_group` lists the values that
     mean none. Rows with one value in `clusters` are split and resampled together.
+
+    `images` has a path, bytes, a PIL image or `None` for each row. The `ocr` engine gives the text
+    of rows that have none, and the `tagger` gives the tags unless `tags` does.
     """
 
     def __init__(
         self,
-        texts: Any,
+        texts: Any = None,
         labels: Any = None,
         *,
         positive: object = None,
         groups: Any = None,
         no_group: object = None,
         tags: Any = None,
+        images: Iterable[Any] | None = None,
+        ocr: str | None = "auto",
+        tagger: str | None = "auto",
         scores: Any = None,
         baseline: Any = None,
         clusters: Any = None,
         split: Any = None,
         row_numbers: Rows | None = None,
     ) -> None:
+        if isinstance(images, str | bytes):
+            raise InputError("images must hold one image for each row, as a list does.")
+        self.images = None if images is None else Images([*map(_image_or_none, images)])
+        if texts is None and (self.images or tags is not None):
+            texts = [""] * len(self.images.sources if self.images else tags)
         self.texts = Texts(texts)
         if not self.texts:
             raise InputError("There are no rows.")
@@ -58,6 +72,8 @@ class Dataset:
         self.name = "the data"
         self.sources: Sequence[Path] = ()
         self.notes: list[str] = []
+        self.failures: Sequence[tuple[int, EvenhandError]] = ()
+        """The number of each row that was left out for its image, with the error."""
         self.why_unlabelled = "The data has no labels; pass labels=."
 
         self.labels: NDArray[np.int8] | None = None
@@ -79,6 +95,9 @@ class Dataset:
         self.baseline = None if baseline is None else self._scores(baseline, "baseline scores")
         self.clusters = None if clusters is None else self._clusters(clusters)
         self.split = None if split is None else self._split(split)
+        if self.images:
+            self._sized(np.empty(len(self.images.sources)), "images")
+            vars(self).update(vars(with_images_read(self, ocr=ocr, tagger=tagger)))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -86,9 +105,9 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<Dataset of {len(self):,} rows>"
 
-    def take(self, rows: Rows | NDArray[np.bool] | Sequence[int]) -> "Dataset":
+    def take(self, rows: Rows | NDArray[np.bool] | Sequence[int] | slice) -> "Dataset":
         """The rows at these places, or under this mask."""
-        places = np.arange(len(self))[rows]
+        places = rows if isinstance(rows, slice) else np.arange(len(self))[rows]
         part = copy.copy(self)
         vars(part).pop("tags_present", None)
         part.texts, part.notes = self.texts.take(places), list(self.notes)
@@ -96,8 +115,16 @@ class Dataset:
             if (column := getattr(self, name)) is not None:
                 setattr(part, name, column[places])
         part.groups = self.groups and self.groups.take(places)
-        part.tags = self.tags and [self.tags[at] for at in places]
+        part.tags = self.tags and _taken(self.tags, places)
+        if self.images:
+            part.images = replace(self.images, sources=_taken(self.images.sources, places))
         return part
+
+    def parts(self) -> Iterator["Dataset"]:
+        """The rows in order, as many at a time as are sure to fit in memory."""
+        start = 0
+        for texts in self.texts.parts():
+            yield self.take(slice(start, start := start + len(texts)))
 
     @functools.cached_property
     def tags_present(self) -> Membership:
@@ -166,3 +193,13 @@ class Dataset:
                 f"The column holds: {listing(values)}."
             )
         return parts
+
+
+def _taken(cells: Sequence[Any], places: Rows | slice) -> list[Any]:
+    return list(cells[places]) if isinstance(places, slice) else [cells[at] for at in places]
+
+
+def _image_or_none(cell: Any) -> Any:
+    cell = cell.as_py() if hasattr(cell, "as_py") else cell
+    missing = isinstance(cell, float) or type(cell).__name__ == "NAType"
+    return None if missing or (isinstance(cell, str) and not cell.strip()) else cell

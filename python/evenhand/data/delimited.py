@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from evenhand._core import text as core
 from evenhand.data.cells import fold_name
+from evenhand.data.textfiles import decoded
 from evenhand.errors import InputError
 
 MAX_ROW_BYTES = 16 << 20
@@ -29,30 +30,69 @@ class _Header:
     end: int
 
 
-def parse_delimited(content: bytes, name: str, expected: Collection[str]) -> pa.Table:
-    """The table in UTF-8 `content`. Its header is best known by holding an `expected` name."""
-    candidates = _candidates(content[:_HEAD_BYTES].decode(errors="ignore"), expected)
+class _BadRow(Exception):
+    """With the row's number and its count of cells, if that is what is wrong."""
+
+
+def delimited_batches(
+    blocks: Iterator[bytes], name: str, expected: Collection[str]
+) -> Iterator[pa.Table]:
+    """The table in blocks of UTF-8. Its header is best known by holding an `expected` name."""
+    content = next(blocks, b"")
+    candidates = _candidates(content[:_HEAD_BYTES], expected)
     _, header = max(candidates, key=lambda candidate: candidate[0], default=(None, None))
-    if header is None or not re.compile(rb"\S").search(content, header.end):
-        raise InputError(f"{name} has no rows; it needs a header and a row for each post.")
-    stray = _stray_quote(content, header)
-    try:
-        # Where quotes do not pair up, they can only be text, as in a plain tab-separated file.
-        table = _parse(content, header, name, quoted=stray is None)
-    except InputError:
-        if stray is None:
-            raise
-        line = content.count(b"\n", 0, stray) + 1
-        raise InputError(
-            f"{name}, line {line}: a cell opens a quote that does not close at the cell's end. "
-            'Close it, and write each quote inside the cell twice ("").'
-        ) from None
-    return _without_filler(table, header.names).rename_columns(header.names)
+    if header is None:
+        return
+    decoded(content[: header.end], name)
+    content, line, row = content[header.end :], header.lines + 1, 0
+    stray_line, seen_quotes = None, False
+    for ahead in itertools.chain(blocks, [b""]):
+        if stray_line is None:
+            end, lines, quoted, stray, unclosed = core.csv_rows(content, ord(header.delimiter))
+            if unclosed is not None and (not ahead or len(content) - unclosed > MAX_ROW_BYTES):
+                stray = unclosed
+            if stray is not None:
+                stray_line = line + content.count(b"\n", 0, stray)
+        if stray_line is not None:
+            end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+            lines = content.count(b"\n")
+        end = end if ahead else len(content)
+        try:
+            if stray_line is not None and seen_quotes:
+                raise _BadRow
+            # Where quotes do not pair up, they can only be text, as in a plain tab-separated file.
+            table = _parse(pa.py_buffer(content)[:end], header, quoted=stray_line is None)
+            if len(content) - end > MAX_ROW_BYTES:
+                raise _BadRow
+        except _BadRow as bad:
+            decoded(content[:end], name, line)
+            raise InputError(_explained(bad, name, header, row, stray_line)) from None
+        yield _without_filler(table, header.names).rename_columns(header.names)
+        content, line, row = content[end:] + ahead, line + lines, row + table.num_rows
+        seen_quotes |= quoted and stray_line is None
 
 
-def _candidates(head: str, expected: Collection[str]) -> Iterator[tuple[tuple[Any, ...], _Header]]:
+def _explained(bad: _BadRow, name: str, header: _Header, row: int, stray_line: int | None) -> str:
+    if stray_line is not None:
+        return (
+            f"{name}, line {stray_line}: a cell opens a quote that does not close at the cell's "
+            'end. Close it, and write each quote inside the cell twice ("").'
+        )
+    if not bad.args:
+        return f"{name} has a row of over {MAX_ROW_BYTES >> 20} MiB, the limit."
+    number, cells = bad.args
+    return (
+        f"{name}, row {row + number} below the header: {cells} cells, but the header on line "
+        f"{header.lines} has {len(header.names)}. Give every row that many, and put quotes "
+        f"around cells that hold {header.delimiter!r} or a line break."
+    )
+
+
+def _candidates(
+    head: bytes, expected: Collection[str]
+) -> Iterator[tuple[tuple[Any, ...], _Header]]:
     """Each early row under each delimiter, with how much it looks like the header."""
-    lines = io.StringIO(head, newline="").readlines()
+    lines = io.StringIO(head.decode(errors="surrogateescape"), newline="").readlines()
     for delimiter in ",\t;|":
         reader = csv.reader(lines, delimiter=delimiter)
         filled = ((cells, reader.line_num) for cells in reader if "".join(cells).strip())
@@ -63,19 +103,11 @@ def _candidates(head: str, expected: Collection[str]) -> Iterator[tuple[tuple[An
             names = [cell.strip() for cell in cells]
             known = any(fold_name(name) in expected for name in names)
             rank = (known, fit >= 0.5, sum(map(bool, names)) > 1, -line, fit, len(cells))
-            yield rank, _Header(delimiter, names, line, len("".join(lines[:line]).encode()))
+            end = len("".join(lines[:line]).encode(errors="surrogateescape"))
+            yield rank, _Header(delimiter, names, line, end)
 
 
-def _stray_quote(content: bytes, header: _Header) -> int | None:
-    """Where a cell first opens a quote badly. Arrow would swallow the rows that follow it."""
-    edge = re.escape(header.delimiter) + r"\r\n"
-    quoted_cell = rf'(?<![^{edge}])"(?:[^"]++|"")*+" *+(?![^{edge}])'
-    sound = re.compile(rf'(?:[^"]++|{quoted_cell}|(?<=[^{edge}])")*+'.encode())
-    found = sound.match(content, header.end)
-    return found.end() if found and found.end() < len(content) else None
-
-
-def _parse(content: bytes, header: _Header, name: str, *, quoted: bool) -> pa.Table:
+def _parse(content: pa.Buffer, header: _Header, *, quoted: bool) -> pa.Table:
     columns = [str(at) for at in range(len(header.names))]
     ragged = []
 
@@ -88,7 +120,7 @@ def _parse(content: bytes, header: _Header, name: str, *, quoted: bool) -> pa.Ta
     def read(*, threads: bool) -> pa.Table:
         ragged.clear()
         return arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[header.end :]),
+            pa.BufferReader(content if content.size else b"\n"),
             arrow_csv.ReadOptions(
                 column_names=columns, block_size=MAX_ROW_BYTES, use_threads=threads
             ),
@@ -107,13 +139,7 @@ def _parse(content: bytes, header: _Header, name: str, *, quoted: bool) -> pa.Ta
             return read(threads=threads)
         except pa.ArrowInvalid:
             continue
-    if not ragged:
-        raise InputError(f"{name} has a row of over {MAX_ROW_BYTES >> 20} MiB, the limit.")
-    raise InputError(
-        f"{name}, row {ragged[0].number} below the header: {ragged[0].actual_columns} cells, but "
-        f"the header on line {header.lines} has {len(columns)}. Give every row that many, and "
-        f"put quotes around cells that hold {header.delimiter!r} or a line break."
-    )
+    raise _BadRow(ragged[0].number, ragged[0].actual_columns) if ragged else _BadRow
 
 
 def _without_filler(table: pa.Table, names: list[str]) -> pa.Table:

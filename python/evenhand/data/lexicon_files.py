@@ -53,7 +53,8 @@ def as_lexicon(lexicon: Lexicon | StrPath | None) -> Lexicon:
 
 def _read(path: StrPath, encoding: str | None) -> Iterator[Entry]:
     from evenhand.data.cells import as_strings
-    from evenhand.data.tables import format_of, read_table, read_text
+    from evenhand.data.tables import read_table
+    from evenhand.data.textfiles import format_of, read_text
 
     name, kind = Path(path).name, format_of(path)
     if kind == ".txt":

@@ -1,6 +1,6 @@
 """Which rows hold which terms, tags or groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +11,8 @@ from scipy import sparse
 from evenhand._core import stats
 
 Rows = NDArray[np.integer[Any]]
+Csr = tuple[NDArray[np.int64], NDArray[np.uint32], int]
+"""Row starts, ids and width, as the kernels take them."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,27 @@ class Membership:
             sparse.hstack([part.matrix for part in parts], format="csr"),
         )
 
-    def csr(self) -> tuple[NDArray[np.int64], NDArray[np.uint32], int]:
-        """The matrix as the kernels take it."""
+    @classmethod
+    def stacked(
+        cls, names: Sequence[str], kinds: Sequence[str], blocks: Iterable[tuple[Rows, Rows]]
+    ) -> Self:
+        """From the CSR starts and ids of consecutive rows."""
+        starts, ids = zip(*blocks, strict=True)
+        before = np.cumsum([0, *map(len, ids)])
+        ends = (block[1:] + shift for block, shift in zip(starts, before, strict=False))
+        return cls.from_csr(names, kinds, np.concatenate([[0], *ends]), np.concatenate(ids))
+
+    def csr(self) -> Csr:
         ids = self.matrix.indices.astype(np.int32, copy=False).view(np.uint32)
         return self.matrix.indptr.astype(np.int64), ids, len(self.names)
+
+    def blocks(self) -> Iterator[tuple[slice, Csr]]:
+        """As `Blocks.blocks`, with all the rows in one."""
+        yield slice(None), self.csr()
+
+    def slabs(self) -> Iterator["Membership"]:
+        """As `Blocks.slabs`, with all the names in one."""
+        yield self
 
     def sizes(self) -> NDArray[np.int64]:
         """How many rows hold each name."""
@@ -71,11 +90,10 @@ class Membership:
 
     def count(self, kind_of_row: NDArray[np.uint8], kinds: int) -> NDArray[np.int64]:
         """For each kind of row, how many hold each name."""
-
         return stats.count(self.csr(), kind_of_row, kinds)
 
-    def take(self, rows: Rows | NDArray[np.bool]) -> Self:
-        if rows.dtype == bool and rows.all():
+    def take(self, rows: Rows | NDArray[np.bool] | slice) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
         return replace(self, matrix=self.matrix[rows])
 
@@ -86,15 +104,19 @@ class Membership:
 
     def merged(self, targets: Sequence[tuple[str, str] | None]) -> Self:
         """With each name moved to a (name, kind) that others may share, or dropped for `None`."""
-        places = {target: at for at, target in enumerate(dict.fromkeys(filter(None, targets)))}
-        moves = [(at, places[target]) for at, target in enumerate(targets) if target]
-        source, target = np.array(moves, np.int32).reshape(-1, 2).T
-        shape = (len(targets), len(places))
-        mapping = sparse.csr_array((np.ones(len(moves), bool), (source, target)), shape=shape)
-        names, kinds = [name for name, _ in places], [kind for _, kind in places]
-        return type(self)(names, kinds, self.matrix @ mapping)
+        names, kinds, places = numbered(targets)
+        return self.from_csr(names, kinds, *stats.relabel(self.csr(), places))
 
     def holders(self) -> list[Rows]:
         """The rows that hold each name."""
         columns = self.matrix.tocsc()
         return list(np.split(columns.indices, columns.indptr[1:-1])) if self.names else []
+
+
+def numbered(
+    targets: Sequence[tuple[str, str] | None],
+) -> tuple[list[str], list[str], NDArray[np.int32]]:
+    """The different names and kinds, and the place of each target among them; -1 for `None`."""
+    places = {target: at for at, target in enumerate(dict.fromkeys(filter(None, targets)))}
+    numbers = np.array([places[target] if target else -1 for target in targets], np.int32)
+    return [name for name, _ in places], [kind for _, kind in places], numbers

@@ -1,7 +1,6 @@
 """A table file of any supported format, and its columns by name."""
 
-import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evenhand.data.cells import fold_name
-from evenhand.data.delimited import parse_delimited
-from evenhand.data.records import parse_json
+from evenhand.data.cells import as_strings, fold_name
+from evenhand.data.delimited import delimited_batches
+from evenhand.data.records import json_batches
+from evenhand.data.textfiles import format_of, text_blocks
 from evenhand.errors import InputError, listing
 from evenhand.files import StrPath, existing_file
 
-_COMPRESSED = (".gz", ".bz2", ".zst")
 _SPREADSHEETS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 
 
@@ -25,6 +24,17 @@ class Table:
     cells: pa.Table
     row_numbers: NDArray[np.int64]
     """Each row's place in its file, from 1, not counting the header or blank rows."""
+
+    @classmethod
+    def of(cls, name: str, batches: Iterable[pa.Table]) -> "Table":
+        """The batches as one table. JSON rows may differ in keys, and Parquet files in types."""
+        parts = list(batches)
+        if any(part.schema != parts[0].schema for part in parts):
+            parts = [_as_text(part) for part in parts]
+            cells = pa.concat_tables(parts, promote_options="default")
+        else:
+            cells = pa.concat_tables(parts)
+        return cls(name, cells, np.arange(1, cells.num_rows + 1))
 
     @property
     def columns(self) -> list[str]:
@@ -50,51 +60,51 @@ class Table:
         return Table(self.name, self.cells.filter(rows), self.row_numbers[rows])
 
 
-def format_of(path: StrPath) -> str:
-    """The file's ending, past that of any compression."""
-    file = Path(path)
-    return (file.with_suffix("") if file.suffix in _COMPRESSED else file).suffix.lower()
+def read_table(
+    path: StrPath,
+    *,
+    expected: Collection[str],
+    encoding: str | None = None,
+    used: Callable[[str], bool] = lambda _: True,
+) -> Table:
+    """All of `table_batches` at once."""
+    return Table.of(Path(path).name, table_batches(path, expected, encoding, used))
 
 
-def read_text(path: StrPath, encoding: str | None = None) -> str:
-    """A file's text. Without `encoding` it is UTF-8, or what its byte order mark says."""
-    file = existing_file(path)
-    try:
-        with file.open("rb") as raw:
-            codec = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(file.suffix)
-            content = (pa.CompressedInputStream(raw, codec) if codec else raw).read()
-        return str(content.decode(encoding or json.detect_encoding(content)))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{file.name}, line {line}: not {error.encoding.upper()} text. Save the file as "
-            "UTF-8, or name its encoding, as in --encoding cp1252."
-        ) from None
-    except (LookupError, OSError) as error:
-        raise InputError(f"Cannot read {file.name}: {error}") from None
+def table_batches(
+    path: StrPath, expected: Collection[str], encoding: str | None, used: Callable[[str], bool]
+) -> Iterator[pa.Table]:
+    """The rows of a CSV, TSV, JSON, JSON Lines or Parquet file, or of a folder of Parquet files.
 
-
-def read_table(path: StrPath, *, expected: Collection[str], encoding: str | None = None) -> Table:
-    """Read CSV, TSV, JSON, JSON Lines or Parquet. `expected` names help to find a CSV header."""
-    file = existing_file(path)
-    kind = format_of(file)
+    `expected` names help to find a CSV header. A column that is not `used` holds only nulls.
+    """
+    file, kind = Path(path) if Path(path).is_dir() else existing_file(path), format_of(path)
     if kind in _SPREADSHEETS:
         raise InputError(f"{file.name} is a spreadsheet; save it as CSV UTF-8 and give that file.")
-    if kind in (".parquet", ".pq"):
-        cells = _read_parquet(file)
+    if file.is_dir() or kind in (".parquet", ".pq"):
+        from evenhand.data.parquet import parquet_batches
+
+        batches = parquet_batches(file, used)
     elif kind in (".json", ".jsonl", ".ndjson"):
-        cells = parse_json(read_text(file, encoding).removeprefix("\ufeff"), file.name)
+        batches = json_batches(text_blocks(file, encoding), file.name, by_line=kind != ".json")
     else:
-        content = read_text(file, encoding).encode().removeprefix("\ufeff".encode())
-        cells = parse_delimited(content, file.name, {fold_name(name) for name in expected})
-    return Table(file.name, cells, np.arange(1, cells.num_rows + 1))
+        names = {fold_name(name) for name in expected}
+        batches = delimited_batches(text_blocks(file, encoding), file.name, names)
+    rows = 0
+    for batch in filter(len, batches):
+        rows += len(batch)
+        yield emptied(batch, lambda name: not used(name))
+    if not rows:
+        raise InputError(f"{file.name} has no rows; it needs column names and a row for each post.")
 
 
-def _read_parquet(file: Path) -> pa.Table:
-    from pyarrow import parquet
+def emptied(batch: pa.Table, unwanted: Callable[[str], bool]) -> pa.Table:
+    """The batch with nulls, which take no memory, in place of some columns' cells."""
+    pairs = zip(batch.column_names, batch.columns, strict=True)
+    columns = [pa.nulls(len(batch)) if unwanted(name) else cells for name, cells in pairs]
+    return pa.table(columns, names=batch.column_names)
 
-    try:
-        with parquet.ParquetFile(file) as source:
-            return source.read()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{file.name} is not a whole Parquet file: {error}") from None
+
+def _as_text(batch: pa.Table) -> pa.Table:
+    columns = [c if pa.types.is_null(c.type) else as_strings(c, "A column") for c in batch.columns]
+    return pa.table(columns, names=batch.column_names)

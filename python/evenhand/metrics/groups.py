@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.data.blocks import Blocks
 from evenhand.data.dataset import Dataset
 from evenhand.data.groups import intersections
 from evenhand.data.membership import Membership
@@ -90,7 +91,7 @@ class Measured:
             raise InputError("The threshold must be a finite number.")
         self.sets = Membership.beside(groups, intersections(groups, 2 * MIN_CLASS_ROWS))
         self.single = np.arange(len(self.sets.names)) < len(groups.names)
-        labels = np.full(len(data), -1) if data.labels is None else data.labels
+        labels = np.full(len(data), -1, np.int8) if data.labels is None else data.labels
         self.positive, self.negative, known = labels == 1, labels == 0, labels >= 0
         self.n_boot, self.seed, self.rows = n_boot, seed, len(data)
         self.lacking = "no scores" if scores is None else "no labels"
@@ -188,10 +189,10 @@ class Measured:
 
 
 def error_rates(
-    data: Dataset, sets: Membership, flagged: NDArray[np.bool] | None
+    data: Dataset, sets: Membership | Blocks, flagged: NDArray[np.bool] | None
 ) -> dict[str, Contrast]:
     """Each rate that the labels and the decisions allow, inside each set and outside it."""
-    labels = np.full(len(data), -1) if data.labels is None else data.labels
+    labels = np.full(len(data), -1, np.int8) if data.labels is None else data.labels
     asked = {"positive_rate": (labels == 1, labels >= 0)}
     if flagged is not None:
         asked["flag_rate"] = (flagged, np.ones(len(data), bool))

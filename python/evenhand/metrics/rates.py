@@ -1,5 +1,6 @@
 """Shares of rows, within each group or element and outside it."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
+from evenhand.data.blocks import Blocks
 from evenhand.data.membership import Membership
 from evenhand.metrics.estimates import Estimates, Floats, Z, ratio
 
@@ -43,7 +45,7 @@ class Contrast:
     @classmethod
     def of(
         cls,
-        sets: Membership,
+        sets: Membership | Blocks,
         hit: NDArray[np.bool],
         among: NDArray[np.bool],
         clusters: NDArray[np.uint32] | None = None,
@@ -52,9 +54,9 @@ class Contrast:
         _, misses, hits = sets.count(among.view(np.uint8) + hit.view(np.uint8), 3)
         effects = np.ones(1 + len(hits))
         if clusters is not None:
-            everyone = Membership.from_mask("", "", among)
-            effects = _design_effects(
-                Membership.beside(everyone, sets).matrix, hit, among, clusters
+            slabs = itertools.chain([Membership.from_mask("", "", among)], sets.slabs())
+            effects = np.concatenate(
+                [_design_effects(s.matrix, hit, among, clusters) for s in slabs]
             )
         overall = Rates(np.array([hit.sum()]), np.array([among.sum()]), effects[:1])
         return cls(overall, Rates(hits, hits + misses, effects[1:]))

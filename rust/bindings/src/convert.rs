@@ -3,11 +3,14 @@
 use evenhand_core::interrupt;
 use evenhand_core::sets::{Invalid, Sets};
 use evenhand_core::text::packed;
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyList;
+
+/// A CSR matrix's row starts and column indices.
+pub type Rows<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<u32>>);
 
 pub fn value_error(Invalid(why): Invalid) -> PyErr {
     PyValueError::new_err(why)

@@ -4,7 +4,7 @@ use evenhand_core::stats::{bootstrap, leave_one_out, shuffle};
 use numpy::{IntoPyArray, PyArray2, PyArray3, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::convert::Csr;
+use crate::convert::{Csr, Rows};
 
 #[pyfunction]
 fn count<'py>(
@@ -16,6 +16,13 @@ fn count<'py>(
     let (kind_of_row, kinds) = (kind_of_row.as_slice()?, kinds.into());
     let counts = sets.with(py, |sets| sets.count(kind_of_row, kinds))?;
     counts.into_pyarray(py).reshape([kinds, sets.width()])
+}
+
+#[pyfunction]
+fn relabel<'py>(py: Python<'py>, sets: Csr, targets: PyReadonlyArray1<i32>) -> PyResult<Rows<'py>> {
+    let targets = targets.as_slice()?;
+    let (starts, ids) = sets.with(py, |sets| sets.relabel(targets))?;
+    Ok((starts.into_pyarray(py), ids.into_pyarray(py)))
 }
 
 #[pyfunction]
@@ -65,6 +72,7 @@ fn shuffled_counts<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(count, module)?)?;
+    module.add_function(wrap_pyfunction!(relabel, module)?)?;
     module.add_function(wrap_pyfunction!(leave_one_out_sums, module)?)?;
     module.add_function(wrap_pyfunction!(bootstrap_sums, module)?)?;
     module.add_function(wrap_pyfunction!(shuffled_counts, module)?)

@@ -1,13 +1,11 @@
 //! `evenhand._core.text`.
 
 use evenhand_core::parallel;
-use evenhand_core::text::{edit, phrases, terms, tokens};
-use numpy::{IntoPyArray, PyArray1};
+use evenhand_core::text::{edit, phrases, quotes, terms, tokens};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::convert::Texts;
-
-type Rows<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<u32>>);
+use crate::convert::{Rows, Texts};
 
 #[pyfunction]
 fn tokenize(text: &str) -> Vec<String> {
@@ -33,6 +31,16 @@ fn without_terms(py: Python, texts: Texts, terms: Vec<Vec<String>>) -> PyResult<
         });
         parts.into_iter().flatten().collect()
     })
+}
+
+#[pyfunction]
+fn csv_rows(
+    py: Python,
+    block: &[u8],
+    delimiter: u8,
+) -> (usize, usize, bool, Option<usize>, Option<usize>) {
+    let rows = py.detach(|| quotes::rows(block, delimiter));
+    (rows.end, rows.lines, rows.quoted, rows.stray, rows.open)
 }
 
 #[pyclass(frozen, module = "evenhand._core.text")]
@@ -81,5 +89,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tokenize, module)?)?;
     module.add_function(wrap_pyfunction!(index_terms, module)?)?;
     module.add_function(wrap_pyfunction!(without_terms, module)?)?;
+    module.add_function(wrap_pyfunction!(csv_rows, module)?)?;
     module.add_class::<Phrases>()
 }

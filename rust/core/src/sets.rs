@@ -71,4 +71,40 @@ impl<'a> Sets<'a> {
         }
         Ok(total)
     }
+
+    /// The rows with each id replaced by its target, or dropped where that is negative, as starts
+    /// and ids. Ids that share a target leave it once.
+    pub fn relabel(&self, targets: &[i32]) -> Result<(Vec<i64>, Vec<u32>), Invalid> {
+        if targets.len() != self.width {
+            return Err(Invalid("one target is needed for each id"));
+        }
+        // Slot 0 stands for every dropped id, and always counts as met already.
+        let slots = targets.iter().max().map_or(0, |&most| most.max(0) as usize) + 2;
+        let parts = parallel::map(self.parts(), |rows| {
+            let mut ids = vec![0; (self.starts[rows.end] - self.starts[rows.start]) as usize];
+            let (mut last_row, mut len) = (vec![u32::MAX; slots], 0);
+            let end_of = |row: usize| {
+                last_row[0] = row as u32;
+                for &id in self.row(row) {
+                    let target = targets[id as usize].max(-1);
+                    let last = &mut last_row[(target as isize + 1) as usize];
+                    ids[len] = target as u32;
+                    len += usize::from(*last != row as u32);
+                    *last = row as u32;
+                }
+                len as i64
+            };
+            let ends: Vec<i64> = rows.map(end_of).collect();
+            ids.truncate(len);
+            (ends, ids)
+        });
+        let mut starts = Vec::with_capacity(self.starts.len());
+        let mut all = Vec::with_capacity(parts.iter().map(|(_, ids)| ids.len()).sum());
+        starts.push(0);
+        for (ends, ids) in parts {
+            starts.extend(ends.iter().map(|end| all.len() as i64 + end));
+            all.extend_from_slice(&ids);
+        }
+        Ok((starts, all))
+    }
 }

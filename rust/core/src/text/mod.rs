@@ -4,5 +4,6 @@ mod chars;
 pub mod edit;
 pub mod packed;
 pub mod phrases;
+pub mod quotes;
 pub mod terms;
 pub mod tokens;
