@@ -12,10 +12,10 @@ import sys
 import tempfile
 from collections import Counter
 
-from harness import EVENHAND, HERE, best_time, data, peer_python, result, speedup
 from joblib import cpu_count
 
 from evenhand.images import ImageReader
+from harness import EVENHAND, HERE, best_time, data, peer_python, result, speedup
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 HELD_OUT = slice(1, None, 2)

@@ -58,13 +58,13 @@ def detr(threads):
 
 if __name__ == "__main__":
     build = {"pytesseract": pytesseract, "rapidocr": rapidocr, "detr": detr}[sys.argv[1]]
-    paths, times = json.load(sys.stdin), []
+    paths, times, results = json.load(sys.stdin), [], []
     for threads, workers in [(None, 1), (1, int(sys.argv[2]))]:
         work = build(threads)
         work(paths[0])
         with ThreadPoolExecutor(workers) as pool:
             start = time.perf_counter()
-            results = list(pool.map(work, paths))
+            results.append(list(pool.map(work, paths)))
             times.append(time.perf_counter() - start)
     print(f"{sys.argv[1]}: {times[0]:.1f} s as it comes, {times[1]:.1f} s pooled", file=sys.stderr)
-    print(json.dumps([min(times), results]))
+    print(json.dumps([min(times), results[0]]))

@@ -1,6 +1,9 @@
 """Small ONNX models of each kind, whose output is fixed but for the image's mean."""
 
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +13,6 @@ from evenhand import InputError, PluginError
 from evenhand.images import read_image
 
 onnx = pytest.importorskip("onnx")
-pytest.importorskip("onnxruntime")
 helper, FLOAT = onnx.helper, onnx.TensorProto.FLOAT
 
 
@@ -94,3 +96,13 @@ def test_a_model_that_does_not_fit_is_an_error(tmp_path, values, options, error,
     fixed(tmp_path, y=values)
     with pytest.raises(error, match=cause):
         tags(tmp_path, options)
+
+
+def test_onnx_runtime_keeps_no_telemetry_and_the_environment_stays_as_it_was(tmp_path):
+    script = (
+        "import os, evenhand.images; evenhand.images.onnx_runtime(); "
+        "os.system('echo $ORT_DISABLE_TELEMETRY'); print(os.environ.get('ORT_DISABLE_TELEMETRY'))"
+    )
+    environment = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path), "PATH": os.environ["PATH"]}
+    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert (output.split(), list(tmp_path.iterdir())) == (["None"], [])

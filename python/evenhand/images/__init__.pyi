@@ -1,13 +1,14 @@
 from .layout import TextBox as TextBox
 from .layout import reading_order as reading_order
 from .onnx import OnnxTagger as OnnxTagger
-from .onnx import onnx_session as onnx_session
 from .pixels import fit as fit
 from .pixels import thumbnail as thumbnail
 from .reader import Frame as Frame
 from .reader import ImageReader as ImageReader
 from .reader import Reading as Reading
 from .reader import read_image as read_image
+from .runtime import onnx_runtime as onnx_runtime
+from .runtime import onnx_session as onnx_session
 from .sources import ImageError as ImageError
 from .sources import ImageSource as ImageSource
 from .sources import inside as inside

@@ -11,29 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from evenhand.errors import InputError, listing, require
-from evenhand.files import StrPath, existing_file
+from evenhand.errors import InputError, listing
+from evenhand.files import existing_file
 from evenhand.images.pixels import fit
+from evenhand.images.runtime import onnx_session
 
 LEAST_PROBABILITY = 0.05
 OUTPUTS = ("softmax", "sigmoid", "probabilities", "yolo", "detections")
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-
-def onnx_session(model: StrPath) -> Any:
-    """An ONNX Runtime session that works in its caller's thread alone, and prints nothing.
-
-    Batches get their speed from one image on each core, which is faster than all cores on one
-    image, gives the same numbers on any count of cores, and leaves no threads to lose in a fork.
-    """
-    runtime = require("onnxruntime", extra="onnx")
-    runtime.disable_telemetry_events()
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4
-    # Memory plans are kept for each input shape, and images come in endless shapes.
-    options.enable_mem_pattern = False
-    return runtime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
 
 
 class OnnxTagger:

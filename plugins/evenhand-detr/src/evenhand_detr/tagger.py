@@ -27,12 +27,11 @@ def detr(model: str = "facebook/detr-resnet-50", side: int = 576, int8: bool = T
 def converted(model: str, *, int8: bool) -> Path:
     """The folder with the ONNX form of a checkpoint, which is made on first use."""
     config, weights = (_file(model, name) for name in FILES)
-    state = weights.stat()
-    identity = (str(weights.resolve()), state.st_size, state.st_mtime_ns, config.read_bytes())
-    if not Path(model).is_dir():
-        identity = (
-            weights.parent.name,
-        )  # The commit, which stays the same when a cache is copied.
+    if Path(model).is_dir():
+        state = weights.stat()
+        identity = repr((weights.resolve(), state.st_size, state.st_mtime_ns, config.read_bytes()))
+    else:
+        identity = weights.parent.name  # The commit, which stays the same when a cache is copied.
     key = repr((metadata.version("evenhand-detr"), identity, int8))
     folder = hub.cached_assets_path(
         "evenhand", "detr", hashlib.sha256(key.encode()).hexdigest()[:16]

@@ -68,7 +68,7 @@ class RapidOcr:
             right, bottom = min(left + TILE, image.width), min(top + TILE, image.height)
             tile = image.crop((left, top, right, bottom))
             # A blank tile comes back as a haze that swallows the lines beside it.
-            if any(high - low > 8 for low, high in tile.getextrema()):
+            if np.ptp(tile.getextrema(), axis=1).max() > 8:
                 x, y = (OVERLAP // 2 if start else 0 for start in (left, top))
                 values = _run(self._detector, tile)[..., y:, x:]
                 found[..., top + y : bottom, left + x : right] = values
