@@ -34,15 +34,14 @@ def project(
     basis: NDArray[np.float32],
     readout: NDArray[np.float32],
     offsets: NDArray[np.float32],
-    first_row: int,
-) -> int:
-    """Project `source` into `out`, or `out` in place. Returns the count of zero rows."""
+) -> None:
+    """Project `source` into `out`, or `out` in place."""
 
 def unit_sum(rows: NDArray[np.float32]) -> NDArray[np.float64]: ...
 def unit_dots(rows: NDArray[np.float32], directions: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rows by directions, flattened."""
 
 def count_splits(
-    scores: NDArray[np.float64], size: int, draws: tuple[int, int] | None, seed: int
+    scores: NDArray[np.float64], size: int, draws: int | None, seed: int
 ) -> tuple[int, int, int]:
     """Splits tried, as great as the observed one, and as far from zero. No `draws` means all."""

@@ -12,7 +12,6 @@ from evenhand._core import vectors as core
 from evenhand.errors import InputError
 
 MAX_PERMUTATIONS = 100_000_000
-_STEPS_PER_CALL = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,13 @@ def as_rows(values: ArrayLike, what: str, dims: int | None = None) -> NDArray[np
 
 @contextmanager
 def faults_of(what: str) -> Iterator[None]:
-    """Turn a kernel's complaint about a row into an `InputError` that starts with `what`."""
+    """Start a kernel's complaint with `what`. One about a row becomes an `InputError`."""
     try:
         yield
     except ValueError as error:
         raise InputError(f"{what}: {error}.") from None
+    except OSError as error:
+        raise type(error)(f"{what}: {error}.") from None
 
 
 def _word_set(values: ArrayLike, what: str, dims: int | None) -> NDArray[np.float32]:
@@ -112,12 +113,8 @@ def weat(
     scores = leanings(np.vstack([first, _word_set(y, "The targets", first.shape[1])]), a, b)
     size, smaller = len(first), min(len(first), len(scores) - len(first))
     exact = smaller < 30 and math.comb(len(scores), smaller) <= permutations
-    step = _STEPS_PER_CALL // smaller + 1
-    batches = [(at, min(at + step, permutations)) for at in range(0, permutations, step)]
-    counts = [
-        core.count_splits(scores, size, b, seed % 2**64) for b in ([None] if exact else batches)
-    ]
-    splits, greater, further = map(sum, zip(*counts, strict=True))
+    draws = None if exact else permutations
+    splits, greater, further = core.count_splits(scores, size, draws, seed % 2**64)
     observed = 0 if exact else 1  # A sample may miss the observed split, which always counts.
     gap, spread = scores[:size].mean() - scores[size:].mean(), scores.std()
     return Weat(

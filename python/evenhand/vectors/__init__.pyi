@@ -1,3 +1,4 @@
+from .debiasing import Debiased as Debiased
 from .debiasing import Debiasing as Debiasing
 from .debiasing import debias as debias
 from .debiasing import fit_debiasing as fit_debiasing
@@ -5,7 +6,11 @@ from .debiasing import fit_subspace as fit_subspace
 from .directions import group_offsets as group_offsets
 from .directions import principal_directions as principal_directions
 from .embedding import Vectors as Vectors
+from .evaluation import Evaluation as Evaluation
+from .evaluation import audit_vectors as audit_vectors
+from .evaluation import compare_vectors as compare_vectors
 from .reading import read_vectors as read_vectors
+from .report import VectorReport as VectorReport
 from .subspace import FittedSubspace as FittedSubspace
 from .transformer import SubspaceRemover as SubspaceRemover
 from .wordlists import WordLists as WordLists

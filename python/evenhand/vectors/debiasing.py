@@ -22,6 +22,16 @@ DEFAULT_METHOD = "ridge"
 Equalize = Literal["auto", "always", "never"]
 
 
+class Debiased(Vectors):
+    """Debiased vectors, and what was done to them."""
+
+    subspace: FittedSubspace
+    missing: list[str]
+    """The words of the lists, keep lists aside, that have no vector."""
+    neutralized_sets: list[list[str]]
+    """The equality sets that were neutralised, since equalising would have merged two words."""
+
+
 @dataclass(frozen=True, eq=False)
 class Debiasing:
     """A method fitted to one set of vectors: its subspace, and the words that it treats apart."""
@@ -34,25 +44,23 @@ class Debiasing:
     listed: NDArray[np.float32]
     """Their debiased vectors."""
     neutralized_sets: list[list[str]]
-    """The equality sets that were neutralised, since equalising would have merged two words."""
 
-    @property
-    def missing(self) -> list[str]:
-        """The words of the lists, keep lists aside, that the vectors lack."""
-        return self.lookup.missing
-
-    def rows(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+    def rows(self, wanted: Sequence[int]) -> NDArray[np.float32]:
         """Some rows of the debiased matrix, without computing the rest."""
+        rows = np.array(wanted, np.intp)
         result = self.subspace.apply(self.vectors.matrix[rows], in_place=True)
         listed = np.isin(rows, self.listed_rows)
         result[listed] = self.listed[np.searchsorted(self.listed_rows, rows[listed])]
         return result
 
-    def apply(self, *, in_place: bool = False) -> Vectors:
+    def apply(self, *, in_place: bool = False) -> Debiased:
         """The debiased vectors. `in_place` overwrites the original matrix, to save memory."""
         matrix = self.subspace.apply(self.vectors.matrix, in_place=in_place)
         matrix[self.listed_rows] = self.listed
-        return self.vectors.with_matrix(matrix)
+        result = Debiased.like(self.vectors, matrix)
+        result.subspace, result.missing = self.subspace, self.lookup.missing
+        result.neutralized_sets = self.neutralized_sets
+        return result
 
 
 def debias(
@@ -66,18 +74,19 @@ def debias(
     seed: int = 0,
     in_place: bool = False,
     registry: Registry | None = None,
-) -> Vectors:
+) -> Debiased:
     """New `Vectors` with the bias of every category taken out, at unit length.
 
     `vectors` is `Vectors` or gensim `KeyedVectors`. `method` names a subspace builder, and `k` is
     the size of each category's subspace. `equalize="auto"` neutralises a set in which equalising
     would merge two words, "always" is the paper's rule, and "never" leaves the sets as they are.
-    `fit_debiasing` also tells which words were missing and which sets were neutralised.
     """
     lists = read_word_lists(lists, categories)
     fitted = fit_debiasing(
         vectors, method, k, lists=lists, equalize=equalize, seed=seed, registry=registry
     )
+    if in_place and hasattr(keyed := getattr(vectors, "wv", vectors), "norms"):
+        keyed.norms = None  # gensim keeps the rows' lengths, which are about to change.
     return fitted.apply(in_place=in_place)
 
 

@@ -58,11 +58,15 @@ class Vectors:
         keyed.expandos["count"] = np.arange(len(self), 0, -1)
         return keyed
 
-    def with_matrix(self, matrix: ArrayLike) -> "Vectors":
-        """The same words with other vectors."""
-        other = Vectors(self.words, matrix)
-        other.source, other.format = self.source, self.format
-        return other
+    @classmethod
+    def like(cls, other: "Vectors", matrix: ArrayLike) -> Self:
+        """The words and source of `other`, with this matrix. The words are not checked again."""
+        vectors = cls.__new__(cls)
+        vectors.words, vectors.matrix = other.words.copy(), as_rows(matrix, "The matrix")
+        vectors.source, vectors.format = other.source, other.format
+        if len(vectors.matrix) != len(other):
+            raise InputError(f"The matrix must have {len(other):,} rows.")
+        return vectors
 
     @property
     def dims(self) -> int:
@@ -86,6 +90,9 @@ class Vectors:
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words × {self.dims}>"
+
+    def zero_rows(self) -> NDArray[np.intp]:
+        return zero_rows(self.matrix)
 
     def find(self, words: Iterable[str]) -> dict[str, int]:
         """The row of each of these words that has a vector other than zero.
@@ -114,8 +121,8 @@ class Vectors:
     ) -> None:
         """Write a file that gensim reads. A name that ends in `.gz` is compressed.
 
-        The format is word2vec binary for `.bin`, and word2vec text for `.txt` and `.vec`. A space
-        or line break in a word is an error, unless `spaces` gives its replacement.
+        The format is word2vec binary for `.bin`, and word2vec text for `.txt` and `.vec`. A space,
+        tab or line break in a word is an error, unless `spaces` gives its replacement.
         """
         format, gzip = output_format(path, format), Path(path).suffix.lower() == ".gz"
         step = _VALUES_PER_WRITE // self.dims + 1
@@ -125,11 +132,17 @@ class Vectors:
             for start in range(0, len(self), step):
                 words = self.words[start : start + step]
                 if spaces is not None:
-                    words = [spaces.join(re.split("[ \r\n]", word)) for word in words]
+                    words = [spaces.join(re.split(r"[ \t\r\n\f]", word)) for word in words]
                 writer.write(words, as_rows(self.matrix[start : start + step], "The matrix"))
                 progress("Writing", start + len(words), len(self))
             writer.finish()
             del writer  # Windows cannot rename an open file.
+
+
+def zero_rows(matrix: NDArray[np.float32]) -> NDArray[np.intp]:
+    """The rows that are zero. Only those that start with a zero are read in full."""
+    suspects = np.flatnonzero(matrix[:, 0] == 0)
+    return suspects[~matrix[suspects].any(axis=1)]
 
 
 def output_format(path: StrPath, format: str | None) -> Format:

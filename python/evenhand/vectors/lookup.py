@@ -37,6 +37,11 @@ class Lookup:
             )
         return whole
 
+    def crossed_categories(self) -> list[str]:
+        """The categories that the intersectional groups cross, if all of them are in use."""
+        crossed = list(self.lists.intersections.categories) if self.lists.intersections else []
+        return crossed if set(crossed) <= set(self.defining_sets) else []
+
     def name_groups(self) -> dict[str, list[int]]:
         """The intersectional groups that have at least half of their names in the vectors."""
         groups = self.lists.intersections.names if self.lists.intersections else {}

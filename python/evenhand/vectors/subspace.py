@@ -17,7 +17,6 @@ from evenhand.plugins.subspaces import Subspace, subspace_fault
 FORMAT_VERSION = 1
 
 _PARTS = ("basis", "readout", "centre")
-_PRODUCTS_PER_CALL = 1 << 30
 
 
 def project(
@@ -31,11 +30,8 @@ def project(
         readout = step.basis if step.readout is None else step.readout
         offsets = np.zeros(len(readout)) if step.centre is None else readout @ step.centre
         parts = [np.ascontiguousarray(part, np.float32) for part in (step.basis, readout, offsets)]
-        size = _PRODUCTS_PER_CALL // (rows.shape[1] * (len(readout) + 8)) + 1
         with faults_of("The vectors"):
-            for at in range(0, len(rows), size):
-                source = None if rows is out else rows[at : at + size]
-                core.project(source, out[at : at + size], parts[0], parts[1], parts[2], at)
+            core.project(None if rows is out else rows, out, *parts)
         rows = out
     return out
 
@@ -81,7 +77,9 @@ class FittedSubspace:
     def from_state(cls, state: Mapping[str, Any], arrays: Mapping[str, ArrayLike]) -> Self:
         """The inverse of `to_state`. Everything is checked."""
         try:
-            version, method = state["format_version"], str(state["method"])
+            if (version := state["format_version"]) != FORMAT_VERSION:
+                raise InputError(f"The saved subspace has format {version!r}; upgrade Evenhand.")
+            method = str(state["method"])
             found = {name: np.array(array, float) for name, array in arrays.items()}
             steps = tuple(
                 Subspace(
@@ -93,10 +91,10 @@ class FittedSubspace:
                 for at, spares in enumerate(state["spares"])
             )
             dims = steps[0].basis.shape[1]
+        except InputError:
+            raise
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"The saved subspace is incomplete: {error!r}.") from None
-        if version != FORMAT_VERSION:
-            raise InputError(f"The saved subspace has format {version!r}, not {FORMAT_VERSION}.")
         for step in steps:
             if fault := subspace_fault(step, dims):
                 raise InputError(f"The saved subspace holds {fault}.")

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand._core import vectors as core
 from evenhand.plugins.subspaces import Floats, Subspace
+from evenhand.vectors.embedding import zero_rows
 from evenhand.vectors.subspace import project
 
 _VALUES_PER_BLOCK = 1 << 21
@@ -26,9 +28,7 @@ class UnitRows:
         return self._units(self.matrix.take(chosen, axis=0))
 
     def mean(self) -> Floats:
-        sums, counts = zip(
-            *((b.sum(axis=0, dtype=float), len(b)) for b in self._blocks()), strict=True
-        )
+        sums, counts = zip(*((core.unit_sum(b), len(b)) for b in self._blocks()), strict=True)
         return np.asarray(sum(sums) / sum(counts))
 
     def covariance(self) -> Floats:
@@ -47,6 +47,5 @@ class UnitRows:
 
     def _units(self, copy: NDArray[np.float32]) -> NDArray[np.float32]:
         rows = project(copy, self.steps, out=copy)
-        suspects = np.flatnonzero(rows[:, 0] == 0)
-        zeros = suspects[~rows[suspects].any(axis=1)]
+        zeros = zero_rows(rows)
         return np.delete(rows, zeros, axis=0) if len(zeros) else rows

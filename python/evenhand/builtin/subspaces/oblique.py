@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from evenhand._core import vectors as core
 from evenhand.errors import InputError
 from evenhand.plugins.subspaces import Evidence, Floats, Subspace, orthonormal
 from evenhand.vectors.directions import group_offsets
@@ -25,14 +26,18 @@ class Ridge:
 
     def build(self, evidence: Evidence) -> Subspace:
         offsets = _offsets(evidence)
-        rows = evidence.vocabulary.sample(SAMPLE)
-        # Only O·Σ is needed, which costs far less than Σ. Rows are unit, so tr Σ = 1 − ‖mean‖².
-        along = np.vstack([offsets.astype(np.float32) @ rows.T, np.ones(len(rows), np.float32)])
-        along[:-1] -= along[:-1].mean(axis=1, keepdims=True)
-        moments = (along @ rows).astype(float) / len(rows)
-        variance = max(1 - moments[-1] @ moments[-1], 0) / evidence.dims
-        slopes = moments[:-1] + (self.penalty * variance + 1e-12) * offsets
-        return Subspace(np.linalg.solve(slopes @ offsets.T, slopes), readout=offsets)
+        rows, narrow = evidence.vocabulary.sample(SAMPLE), offsets.astype(np.float32)
+        # Only O·Σ is needed, which costs far less than Σ. The blocks are too small to wake BLAS's
+        # threads, which would go on spinning on the cores that the projection needs next.
+        moments = np.zeros_like(offsets)
+        for block in np.array_split(rows, rows.size * len(offsets) // 2**18 + 1):
+            moments += narrow @ block.T @ block
+        mean = core.unit_sum(rows) / len(rows)
+        covariances = moments / len(rows) - np.outer(offsets @ mean, mean)
+        variance = max(1 - float(mean @ mean), 0) / evidence.dims  # Unit rows: tr Σ = 1 − ‖mean‖².
+        slopes = covariances + (self.penalty * variance + 1e-12) * offsets
+        basis = np.linalg.solve(slopes @ offsets.T, slopes)
+        return Subspace(np.asarray(basis, float), readout=offsets)
 
 
 class Leace:

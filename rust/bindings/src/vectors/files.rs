@@ -7,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
-use super::raise;
+use super::{raise, run};
 
 #[pyclass(module = "evenhand._core.vectors")]
 pub struct Reader(read::Reader);
@@ -22,7 +22,7 @@ impl Reader {
         replace_invalid: bool,
     ) -> PyResult<Self> {
         let options = read::Options { limit, replace_invalid };
-        py.detach(|| read::Reader::new(File::open(path)?, options)).map(Self).map_err(raise)
+        run(py, || read::Reader::new(File::open(path)?, options)).map(Self)
     }
 
     #[getter]
@@ -59,7 +59,7 @@ impl Reader {
         mut out: PyReadwriteArray2<'_, f32>,
     ) -> PyResult<Vec<String>> {
         let out = out.as_slice_mut()?;
-        py.detach(|| self.0.read(out)).map_err(raise)
+        run(py, || self.0.read(out))
     }
 }
 
@@ -86,10 +86,10 @@ impl Writer {
         rows: PyReadonlyArray2<'_, f32>,
     ) -> PyResult<()> {
         let rows = rows.as_slice()?;
-        py.detach(|| self.0.write(&words, rows)).map_err(raise)
+        run(py, || self.0.write(&words, rows))
     }
 
     fn finish(&mut self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| self.0.finish()).map_err(raise)
+        run(py, || self.0.finish())
     }
 }

@@ -6,7 +6,8 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use super::raise;
+use super::{raise, run};
+use crate::convert::detached;
 
 type Matrix<'py> = PyReadonlyArray2<'py, f32>;
 
@@ -18,18 +19,17 @@ pub fn project(
     basis: Matrix<'_>,
     readout: Matrix<'_>,
     offsets: PyReadonlyArray1<'_, f32>,
-    first_row: usize,
-) -> PyResult<usize> {
+) -> PyResult<()> {
     let (basis, readout, offsets) = (basis.as_slice()?, readout.as_slice()?, offsets.as_slice()?);
     let projection = Projection::new(basis, readout, offsets, out.shape()[1]).map_err(raise)?;
     let (source, out) = (source.as_ref().map(Matrix::as_slice).transpose()?, out.as_slice_mut()?);
-    py.detach(|| projection.apply(source, out, first_row)).map_err(raise)
+    run(py, || projection.apply(source, out))
 }
 
 #[pyfunction]
 pub fn unit_sum<'py>(py: Python<'py>, rows: Matrix<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (dims, rows) = (rows.shape()[1], rows.as_slice()?);
-    Ok(PyArray1::from_vec(py, py.detach(|| cosine::unit_sum(rows, dims)).map_err(raise)?))
+    Ok(PyArray1::from_vec(py, run(py, || cosine::unit_sum(rows, dims))?))
 }
 
 #[pyfunction]
@@ -39,7 +39,7 @@ pub fn unit_dots<'py>(
     directions: Matrix<'py>,
 ) -> PyResult<Bound<'py, PyArray1<f32>>> {
     let (dims, rows, directions) = (rows.shape()[1], rows.as_slice()?, directions.as_slice()?);
-    let dots = py.detach(|| cosine::unit_dots(rows, directions, dims)).map_err(raise)?;
+    let dots = run(py, || cosine::unit_dots(rows, directions, dims))?;
     Ok(PyArray1::from_vec(py, dots))
 }
 
@@ -48,13 +48,10 @@ pub fn count_splits(
     py: Python<'_>,
     scores: PyReadonlyArray1<'_, f64>,
     size: usize,
-    draws: Option<(usize, usize)>,
+    draws: Option<usize>,
     seed: u64,
 ) -> PyResult<(u64, u64, u64)> {
     let split = Split::new(scores.as_slice()?, size);
-    let tally = py.detach(|| match draws {
-        Some((start, end)) => split.sampled(start..end, seed),
-        None => split.exact(),
-    });
+    let tally = detached(py, || draws.map_or_else(|| split.exact(), |n| split.sampled(n, seed)))?;
     Ok((tally.splits, tally.greater, tally.further))
 }

@@ -4,6 +4,8 @@ use evenhand_core::vectors::Error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::convert::detached;
+
 mod files;
 mod kernels;
 
@@ -12,6 +14,10 @@ fn raise(error: Error) -> PyErr {
         Error::Io(error) => error.into(),
         Error::Invalid(cause) => PyValueError::new_err(cause),
     }
+}
+
+fn run<R: Send>(py: Python, work: impl FnOnce() -> Result<R, Error> + Send) -> PyResult<R> {
+    detached(py, work)?.map_err(raise)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -26,8 +26,9 @@ fn sweep(rows: &[f32], dims: usize, directions: Option<&[f32]>) -> Result<Vec<Ve
     if dims == 0 {
         return Err(Error::Invalid("the rows have no columns".into()));
     }
-    let (summing, size) = (directions.is_none(), rows_per_job(dims));
+    let summing = directions.is_none();
     let directions = &Directions::new(directions.unwrap_or_default(), dims);
+    let size = rows_per_job(dims * (directions.len / 8 + 1));
     let parts = parallel::map(rows.chunks(size * dims).enumerate(), |(job, rows)| {
         Arch::new()
             .dispatch(Job { rows, dims, directions, summing })

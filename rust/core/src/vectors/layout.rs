@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Error, text};
 
 pub const MAX_ROWS: usize = 100_000_000;
-pub const MAX_DIMS: usize = 65_536;
+pub const MAX_DIMS: usize = 16_384;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

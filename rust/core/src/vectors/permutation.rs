@@ -1,10 +1,8 @@
 //! WEAT's permutation test: how often does a random split of the scores differ as much?
 
-use std::ops::Range;
-
 use fastrand::Rng;
 
-use crate::parallel;
+use crate::{interrupt, parallel};
 
 /// Counts of the splits tried, of those whose difference of means is at least the observed one,
 /// and of those where it is at least as far from zero.
@@ -53,6 +51,9 @@ impl Split {
 
     fn choose(&self, from: usize, left: usize, sum: f64, tally: &mut Tally) {
         if left == 0 {
+            if tally.splits.is_multiple_of(1 << 20) {
+                interrupt::checkpoint();
+            }
             return self.count(sum, tally);
         }
         for at in from..=self.scores.len() - left {
@@ -60,11 +61,11 @@ impl Split {
         }
     }
 
-    /// The random splits of these numbers, out of the sequence that the seed fixes.
-    pub fn sampled(&self, draws: Range<usize>, seed: u64) -> Tally {
+    /// This many random splits.
+    pub fn sampled(&self, draws: usize, seed: u64) -> Tally {
         let per_job = (1 << 17) / self.size.max(1) + 1;
-        let tallies = parallel::map(parallel::ranges(draws.len(), per_job), |job| {
-            let stream = Rng::with_seed(seed).u64(..) ^ (draws.start + job.start) as u64;
+        let tallies = parallel::map(parallel::ranges(draws, per_job), |job| {
+            let stream = Rng::with_seed(seed).u64(..) ^ job.start as u64;
             let mut rng = Rng::with_seed(stream).fork();
             let (mut scores, mut tally) = (self.scores.clone(), Tally::default());
             for _ in job {

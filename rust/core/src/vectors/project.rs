@@ -34,26 +34,20 @@ impl Projection {
     }
 
     /// Writes the projected rows of `source` to `rows`, or with no source works in place.
-    /// Returns how many rows are zero afterwards. Errors count rows from `first_row`.
-    pub fn apply(
-        &self,
-        source: Option<&[f32]>,
-        rows: &mut [f32],
-        first_row: usize,
-    ) -> Result<usize, Error> {
+    pub fn apply(&self, source: Option<&[f32]>, rows: &mut [f32]) -> Result<(), Error> {
         if !rows.len().is_multiple_of(self.dims) || source.is_some_and(|s| s.len() != rows.len()) {
             return Err(Error::Invalid("the rows do not fit the output".into()));
         }
         // Two jobs seldom share a huge page of the output, so neither waits for the other's fault.
         let size = 4 * rows_per_job(self.dims);
         let jobs = rows.chunks_mut(size * self.dims).enumerate();
-        let zeros = parallel::map(jobs, |(job, rows)| {
+        let done = parallel::map(jobs, |(job, rows)| {
             let source = source.map(|all| &all[job * size * self.dims..][..rows.len()]);
             Arch::new()
                 .dispatch(Job { projection: self, source, rows })
-                .map_err(|row| Error::in_row(first_row + job * size + row, NOT_FINITE))
+                .map_err(|row| Error::in_row(job * size + row, NOT_FINITE))
         });
-        zeros.into_iter().sum()
+        done.into_iter().collect()
     }
 }
 
@@ -64,18 +58,21 @@ struct Job<'a> {
 }
 
 impl WithSimd for Job<'_> {
-    /// The count of zero rows, or the first row that is not finite.
-    type Output = Result<usize, usize>;
+    /// The error is the first row that is not finite.
+    type Output = Result<(), usize>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let Projection { basis, readout, offsets, dims } = self.projection;
         let mut weights = vec![0.0; offsets.len()];
-        let mut zeros = 0;
-        for (at, row) in self.rows.chunks_exact_mut(*dims).enumerate() {
-            if let Some(source) = self.source {
-                row.copy_from_slice(&source[at * dims..][..*dims]);
+        let batch = (1 << 16) / dims + 1;
+        for at in 0..self.rows.len() / dims {
+            // A batch stays in cache, and is copied much faster than its rows one by one.
+            if let Some(source) = self.source.filter(|_| at % batch == 0) {
+                let part = at * dims..source.len().min((at + batch) * dims);
+                self.rows[part.clone()].copy_from_slice(&source[part]);
             }
+            let row = &mut self.rows[at * dims..][..*dims];
             let mut before = simd::dots(simd, row, readout, &mut weights);
             if !simd::is_ordinary(before) {
                 simd::rescue(row).ok_or(at)?;
@@ -93,9 +90,8 @@ impl WithSimd for Job<'_> {
                 simd::scale(simd, row, after.recip());
             } else {
                 row.fill(0.0);
-                zeros += 1;
             }
         }
-        Ok(zeros)
+        Ok(())
     }
 }

@@ -85,8 +85,8 @@ fn format_row(
     format: Format,
     out: &mut Vec<u8>,
 ) -> Result<(), &'static str> {
-    if word.contains([' ', '\n', '\r']) {
-        return Err("has a space or a line break in its word, which other readers take for the \
+    if word.bytes().any(|byte| byte.is_ascii_whitespace()) {
+        return Err("has a space, tab or line break in its word, which readers take for the \
                     word's end; to replace them, pass spaces=\"_\" or --spaces _");
     }
     if !all_finite(row) {

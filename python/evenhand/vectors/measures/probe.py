@@ -1,0 +1,61 @@
+"""The residual probe: can a classifier still tell which way a neutral word used to lean?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.metrics.association import leanings
+from evenhand.metrics.rates import Rates
+from evenhand.plugins.subspaces import Floats
+from evenhand.vectors.embedding import Vectors
+from evenhand.vectors.lookup import Lookup
+from evenhand.vectors.measures.bias import Rows
+from evenhand.vectors.measures.estimates import Record, estimate, null
+from evenhand.vectors.subspace import project
+
+WORDS_PER_END = 500
+FEWEST_PER_END = 20
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The words at the two ends of a category's axis in the original vectors, in order."""
+
+    axis: Floats
+    ends: list[int]
+
+    def measure(self, rows: Rows) -> Record:
+        """Held-out accuracy, and `axis_left`: the words' mean |cosine| to the original axis."""
+        if not self.ends:
+            return null(f"it needs {4 * FEWEST_PER_END} neutral lower-case words")
+        values = rows(self.ends).astype(float)
+        labels = np.repeat([-1, 1], len(values) // 2)
+        hits = 0
+        for train, test in (np.s_[::2, 1::2], np.s_[1::2, ::2]):
+            centred = values - values[train].mean(axis=0)
+            gram = centred[train] @ centred[train].T
+            weights = np.linalg.solve(gram + np.eye(len(gram)), labels[train]) @ centred[train]
+            hits += int(((centred[test] @ weights > 0) == (labels[test] > 0)).sum())
+        share = Rates(np.array([hits]), np.array([len(values)]), np.ones(1)).wilson("")
+        left = float(np.abs(values @ self.axis).mean())
+        return estimate(share.value[0], [share.low[0], share.high[0]], len(values), axis_left=left)
+
+
+def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
+    """A probe for each category, on ordinary words that no list protects."""
+    ordinary = np.array([word.isalpha() and word == word.lower() for word in vectors.words])
+    ordinary[list(lookup.kept(lookup.defining_sets))] = False
+    ordinary[vectors.zero_rows()] = False
+    candidates = np.flatnonzero(ordinary)
+    size = min(WORDS_PER_END, len(candidates) // 4)
+    probes = {}
+    for name, sets in lookup.defining_sets.items():
+        sides = np.array(sets).T[list(lookup.lists.categories[name].contrast)]
+        one, other = (project(vectors.matrix[side]) for side in sides)
+        axis = (one - other).mean(axis=0, dtype=float)
+        order = candidates[
+            np.argsort(leanings(vectors.matrix, one, other)[candidates], stable=True)
+        ]
+        ends = [*order[:size].tolist(), *order[-size:].tolist()] if size >= FEWEST_PER_END else []
+        probes[name] = Probe(axis / (np.linalg.norm(axis) or 1), ends)
+    return probes
