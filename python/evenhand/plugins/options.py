@@ -1,6 +1,7 @@
 """A plugin's name with its options, as users type it: `blind:terms=a,b,strength=0.5`."""
 
 import inspect
+import math
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +24,8 @@ def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
         head, equals, value = part.partition("=")
         if equals and head.strip().replace("-", "_").isidentifier():
             key = head.strip().replace("-", "_")
+            if key in options:
+                raise InputError(f"{spec[:100]!r} sets {key} twice; a list goes in one, as a,b.")
             options[key] = value
         else:
             options[key] = f"{options[key]},{part}" if key in options else part
@@ -67,10 +70,12 @@ def _type(factory: Callable[..., Any], parameter: inspect.Parameter) -> Any:
 def _convert(text: str, kind: Any) -> Any:
     origin, arguments = typing.get_origin(kind) or kind, typing.get_args(kind)
     if origin in (typing.Union, types.UnionType):
-        return _convert(text, arguments[0])
+        return _convert(text, next(one for one in arguments if one is not types.NoneType))
     if origin in (list, tuple, Sequence):
         items = [_convert(part.strip(), (*arguments, str)[0]) for part in text.split(",")]
         return items if origin is list else tuple(items)
     if kind is bool:
         return _TRUTH[text.strip().lower()]
+    if kind is float and not math.isfinite(float(text)):
+        raise ValueError(text)
     return kind(text) if kind in (int, float) else text
