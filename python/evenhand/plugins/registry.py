@@ -101,7 +101,7 @@ class Registry:
         return found[0]
 
     def why_absent(self, package: str) -> str | None:
-        """Why an installed package gives no plugins; `None` if it was loaded or is not installed."""
+        """Why an installed package gives no plugins; `None` if it is loaded or absent."""
         package = canonical(package)
         if package in self.blocked:
             return f"{package} is installed, but is not on the allow-list ({ALLOW_LIST})."
