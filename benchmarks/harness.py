@@ -63,3 +63,17 @@ def speedup(target: str, what: str, *, ours: float, peer: float, goal: float) ->
 def _duration(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{seconds * scale:.3g} {unit}"
+
+
+def measured_run(*command: object) -> tuple[float, float, str]:
+    """A command's seconds, its peak resident memory in GB, and what it printed."""
+    # The peak is taken in a small parent, since a child's starts at that of whoever forked it.
+    parent = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    args = [sys.executable, "-c", parent, *map(str, command)]
+    printed = subprocess.run(args, check=True, stdout=subprocess.PIPE, text=True).stdout
+    output, seconds, peak = f". {printed}".rsplit(maxsplit=2)
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9, output[2:]

@@ -18,5 +18,8 @@ from .images import ImageError as ImageError
 from .images import read_image as read_image
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.registry import Registry as Registry
+from .vectors import Vectors as Vectors
+from .vectors import audit_vectors as audit_vectors
+from .vectors import compare_vectors as compare_vectors
 from .vectors import debias as debias
 from .vectors import read_vectors as read_vectors

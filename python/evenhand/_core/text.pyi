@@ -4,7 +4,7 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Phrases", "csv_rows", "index_terms", "tokenize", "without_terms"]
+__all__ = ["Phrases", "csv_rows", "index_terms", "is_utf8", "tokenize", "without_terms"]
 
 _Texts: TypeAlias = list[str] | tuple[NDArray[np.int64], NDArray[np.uint8]]
 _Rows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
@@ -13,6 +13,7 @@ def tokenize(text: str) -> list[str]: ...
 def index_terms(texts: _Texts) -> tuple[list[str], _Rows]: ...
 def without_terms(texts: _Texts, terms: Sequence[Sequence[str]]) -> list[str]: ...
 def csv_rows(block: bytes, delimiter: int) -> tuple[int, int, bool, int | None, int | None]: ...
+def is_utf8(block: bytes, end: int) -> bool: ...
 
 @final
 class Phrases:

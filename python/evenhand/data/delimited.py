@@ -57,6 +57,8 @@ def delimited_batches(
             end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
             lines = content.count(b"\n")
         end = end if ahead else len(content)
+        if not core.is_utf8(content, end):
+            decoded(content, name, line)
         try:
             if stray_line is not None and seen_quotes:
                 raise _BadRow
@@ -65,7 +67,6 @@ def delimited_batches(
             if len(content) - end > MAX_ROW_BYTES:
                 raise _BadRow
         except _BadRow as bad:
-            decoded(content[:end], name, line)
             raise InputError(_explained(bad, name, header, row, stray_line)) from None
         yield _without_filler(table, header.names).rename_columns(header.names)
         content, line, row = content[end:] + ahead, line + lines, row + table.num_rows
@@ -130,7 +131,9 @@ def _parse(content: pa.Buffer, header: _Header, *, quoted: bool) -> pa.Table:
                 newlines_in_values=quoted,
                 invalid_row_handler=on_ragged,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.large_string()), check_utf8=False
+            ),
         )
 
     # Arrow's own messages quote the row, and it numbers rows only when it reads on one thread.

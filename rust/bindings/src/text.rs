@@ -1,7 +1,7 @@
 //! `evenhand._core.text`.
 
 use evenhand_core::parallel;
-use evenhand_core::text::{edit, phrases, quotes, terms, tokens};
+use evenhand_core::text::{edit, packed, phrases, quotes, terms, tokens};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
@@ -41,6 +41,11 @@ fn csv_rows(
 ) -> (usize, usize, bool, Option<usize>, Option<usize>) {
     let rows = py.detach(|| quotes::rows(block, delimiter));
     (rows.end, rows.lines, rows.quoted, rows.stray, rows.open)
+}
+
+#[pyfunction]
+fn is_utf8(py: Python, block: &[u8], end: usize) -> bool {
+    py.detach(|| block.get(..end).is_some_and(packed::is_utf8))
 }
 
 #[pyclass(frozen, module = "evenhand._core.text")]
@@ -90,5 +95,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(index_terms, module)?)?;
     module.add_function(wrap_pyfunction!(without_terms, module)?)?;
     module.add_function(wrap_pyfunction!(csv_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(is_utf8, module)?)?;
     module.add_class::<Phrases>()
 }

@@ -16,3 +16,7 @@ pub fn unpack<'a>(offsets: &[i64], bytes: &'a [u8]) -> Result<Vec<&'a str>, Inva
     };
     texts().ok_or(Invalid("the texts are not valid UTF-8"))
 }
+
+pub fn is_utf8(bytes: &[u8]) -> bool {
+    simdutf8::basic::from_utf8(bytes).is_ok()
+}
