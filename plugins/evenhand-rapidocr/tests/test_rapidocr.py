@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from sklearn.datasets import load_sample_image
 
 from evenhand import InputError
-from evenhand.images import ImageReader
+from evenhand.images import ImageReader, onnx_session
 
 pytest.importorskip("evenhand_rapidocr")
 
@@ -67,3 +67,12 @@ def test_nothing_is_printed_or_stored(tmp_path):
     )
     assert (done.stdout, done.stderr) == (b"quiet please\n", b"")
     assert [file.name for file in tmp_path.iterdir()] == ["a.png"]
+
+
+def test_the_8_bit_recogniser_agrees_with_the_original():
+    from evenhand_rapidocr import engine
+
+    line = page("Sphinx of black quartz, judge my vow", size=(640, 48), px=32, place=(4, 4))
+    original = onnx_session(engine.MODELS / "PP-OCRv6_rec_small.onnx")
+    theirs, ours = (engine._run(each, line) for each in (original, engine.RapidOcr()._recogniser))
+    assert 0 < abs(theirs - ours).sum(axis=2).mean() < 0.1

@@ -32,7 +32,7 @@ def onnx_runtime() -> ModuleType:
     return runtime
 
 
-def onnx_session(model: StrPath) -> Any:
+def onnx_session(model: StrPath | bytes) -> Any:
     """An ONNX Runtime session that works in its caller's thread alone, and prints nothing.
 
     Batches get their speed from one image on each core, which is faster than all cores on one
@@ -44,4 +44,5 @@ def onnx_session(model: StrPath) -> Any:
     options.log_severity_level = 4
     # Memory plans are kept for each input shape, and images come in endless shapes.
     options.enable_mem_pattern = False
-    return runtime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+    source = model if isinstance(model, bytes) else str(model)
+    return runtime.InferenceSession(source, options, providers=["CPUExecutionProvider"])

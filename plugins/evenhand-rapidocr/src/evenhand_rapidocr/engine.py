@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import rapidocr
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from evenhand import InputError
 from evenhand.images import TextBox, fit, onnx_session, reading_order
+from evenhand_rapidocr.int8 import in_8_bits
 
 # The wheel's own files. RapidOCR's loader is not used, since it may download others.
 MODELS = Path(rapidocr.__file__).parent / "models"
@@ -41,7 +42,8 @@ class RapidOcr:
         )
         self._detector = onnx_session(MODELS / "PP-OCRv6_det_small.onnx")
         self._outlines = DBPostProcess(box_thresh=0.45, unclip_ratio=1.6, use_dilation=True)
-        self._recogniser = onnx_session(MODELS / "PP-OCRv6_rec_small.onnx")
+        recogniser = in_8_bits(MODELS / "PP-OCRv6_rec_small.onnx", _feed(_typical_line()))
+        self._recogniser = onnx_session(recogniser)
         alphabet = self._recogniser.get_modelmeta().custom_metadata_map["character"]
         self._alphabet = ["", *alphabet.splitlines(), " "]
 
@@ -108,7 +110,20 @@ def _cut(image: Image.Image, corners: NDArray[Any]) -> Image.Image:
     return line.rotate(90, expand=True) if height >= 1.5 * width else line
 
 
-def _run(session: Any, image: Image.Image) -> NDArray[np.float32]:
+def _typical_line() -> Image.Image:
+    line = Image.new("RGB", (900, LINE_HEIGHT), "white")
+    draw = ImageDraw.Draw(line)
+    draw.text((2, 2), "Quick brown fox, 1984 jumps", "black", ImageFont.load_default(34))
+    draw.rectangle((450, 0, 900, LINE_HEIGHT), "black")
+    draw.text((455, 0), "OVER THE LAZY DOG!", "white", ImageFont.load_default(42))
+    return line
+
+
+def _feed(image: Image.Image) -> dict[str, NDArray[Any]]:
     """Both models take blue, green and red planes, from -1 to 1."""
     planes = np.asarray(image).transpose(2, 0, 1)[None, ::-1].astype(np.float32, order="C")
-    return np.asarray(session.run(None, {"x": planes / 127.5 - 1})[0])
+    return {"x": planes / 127.5 - 1}
+
+
+def _run(session: Any, image: Image.Image) -> NDArray[np.float32]:
+    return np.asarray(session.run(None, _feed(image))[0])
