@@ -1,3 +1,4 @@
+from . import model as model
 from . import stats as stats
 from . import text as text
 from . import vectors as vectors

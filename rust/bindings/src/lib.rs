@@ -4,6 +4,7 @@
 use pyo3::prelude::*;
 
 mod convert;
+mod model;
 mod stats;
 mod text;
 mod vectors;
@@ -19,8 +20,12 @@ fn threads() -> usize {
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = core.py();
     core.add_function(wrap_pyfunction!(threads, core)?)?;
-    let parts: &[(&str, Register)] =
-        &[("stats", stats::register), ("text", text::register), ("vectors", vectors::register)];
+    let parts: &[(&str, Register)] = &[
+        ("model", model::register),
+        ("stats", stats::register),
+        ("text", text::register),
+        ("vectors", vectors::register),
+    ];
     for (name, register) in parts {
         let path = format!("evenhand._core.{name}");
         let part = PyModule::new(py, &path)?;

@@ -1,0 +1,58 @@
+"""Why a post got its score: each term and tag is left out in turn."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from evenhand._core import model as core
+from evenhand._core.text import without_terms
+from evenhand.models.decision import Reason
+from evenhand.models.ngrams import NgramModel
+from evenhand.models.pipeline import Pipeline
+from evenhand.plugins.mitigations import Floats, Tags
+
+Scoring = Callable[[list[str], Sequence[Tags]], Floats]
+
+MOST_CHARACTERS = {True: 20_000_000, False: 100_000}
+"""How much edited text one post's reasons may cost, for n-gram models and for slower ones."""
+
+
+def reasons_of(
+    pipeline: Pipeline, scoring: Scoring, text: str, tags: Tags, score: float, most: int
+) -> list[Reason]:
+    """The `most` terms and tags whose removal changes `score` furthest."""
+    if not most:
+        return []
+    if whole := pipeline.whole:
+        extra = whole.extra(tags) if tags else 0.0
+        terms = whole.kernel.explain(text, extra, pipeline.offset, most)[1]
+        found = [Reason(term, "term", change, spans) for term, change, spans in terms]
+        if not tags:
+            return found
+    else:
+        found = _terms(pipeline, scoring, text, tags, score)
+    if tags:
+        rest = [{name: chance for name, chance in tags.items() if name != tag} for tag in tags]
+        changes = (score - scoring([text] * len(tags), rest)).tolist()
+        found += [Reason(tag, "tag", change) for tag, change in zip(tags, changes, strict=True)]
+    return sorted((r for r in found if r.change), key=lambda reason: -abs(reason.change))[:most]
+
+
+def _terms(
+    pipeline: Pipeline, scoring: Scoring, text: str, tags: Tags, score: float
+) -> list[Reason]:
+    places = defaultdict(list)
+    for term, span in core.tokens(text):
+        places[term].append(span)
+    terms = list(places)
+    if len(terms) * len(text) > MOST_CHARACTERS[isinstance(pipeline.classifier, NgramModel)]:
+        # Too many edited copies to score: the worst passage stands for the text.
+        passages = [text[start:end] for start, end in pipeline.windows.cut(text)]
+        scores = scoring(passages, [tags] * len(passages))
+        text, score = passages[scores.argmax()], scores.max()
+        terms = [*dict.fromkeys(term for term, _ in core.tokens(text) if term in places)]
+    variants = without_terms([text] * len(terms), [[term] for term in terms])
+    changes = (score - scoring(variants, [tags] * len(terms))).tolist() if terms else []
+    return [
+        Reason(term, "term", change, places[term])
+        for term, change in zip(terms, changes, strict=True)
+    ]
