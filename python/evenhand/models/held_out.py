@@ -5,12 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.audits.baseline import threshold_flagging
+from evenhand.audits.challenge import NO_CHALLENGE
 from evenhand.data.dataset import Dataset
 from evenhand.data.membership import Membership
 from evenhand.metrics.estimates import Estimates, Floats, Record, records
 from evenhand.metrics.groups import GAPS, NO_LARGE_GROUP, Measured
 
 _GAPS = (*GAPS, "excess")
+_REASONS = {
+    "flip_rate": "needs the classifier itself, and rows with an identity term to swap",
+    **dict.fromkeys(("challenge_auc", "auc_synt", "mbe"), NO_CHALLENGE),
+}
+
+
+def estimates(draws: dict[str, Floats]) -> dict[str, Estimates]:
+    return {
+        name: Estimates.resampled(
+            values, _REASONS.get(name, NO_LARGE_GROUP), recentre=name in _GAPS
+        )
+        for name, values in draws.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -21,24 +35,15 @@ class Standing:
     draws: dict[str, Floats]
     summary: Record
     """What has no resamples of its own, such as the gaps of each category."""
-    reasons: dict[str, str]
-
-    def _estimates(self, draws: dict[str, Floats]) -> dict[str, Estimates]:
-        return {
-            name: Estimates.resampled(
-                values, self.reasons.get(name, NO_LARGE_GROUP), recentre=name in _GAPS
-            )
-            for name, values in draws.items()
-        }
 
     def record(self, against: "Standing | None" = None) -> Record:
         """The metrics, and under `change` their paired differences from those of `against`."""
-        values = self._estimates(self.draws)
+        values = estimates(self.draws)
         values |= {name: values[name].clipped(0, np.inf) for name in GAPS}
         record = {"threshold": self.threshold, **records(values)[0], **self.summary}
         if against:
             changes = {name: draws - against.draws[name] for name, draws in self.draws.items()}
-            record["change"] = records(self._estimates(changes))[0]
+            record["change"] = records(estimates(changes))[0]
         return record
 
 
@@ -62,4 +67,4 @@ class HeldOut:
             "groups_counted": result.overall["groups_counted"],
             "categories": result.categories,
         }
-        return Standing(threshold, draws, summary, {})
+        return Standing(threshold, draws, summary)

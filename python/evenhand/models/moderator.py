@@ -63,6 +63,8 @@ class Moderator:
         """The plugins that read images for it."""
         self.inputs: Sequence[StrPath] = ()
         """The files that it was trained on, which `save` will not replace."""
+        self.instant = self._pipeline.whole is not None
+        """Whether a short text takes microseconds, so that an event loop need not use a thread."""
         quick = isinstance(self._pipeline.classifier, NgramModel)
         self.batch_size, self.call_budget = (100_000, 2_000_000) if quick else (2_000, 20_000)
         self._outside = None

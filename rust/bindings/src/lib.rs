@@ -30,7 +30,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
         let path = format!("evenhand._core.{name}");
         let part = PyModule::new(py, &path)?;
         register(&part)?;
-        core.setattr(name, &part)?;
+        core.add(*name, &part)?;
         py.import("sys")?.getattr("modules")?.set_item(path, part)?;
     }
     Ok(())

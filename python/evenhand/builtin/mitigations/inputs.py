@@ -22,7 +22,7 @@ def _named(terms: Sequence[str], tags: Sequence[str]) -> tuple[list[str], list[s
     for term in terms:
         if not tokenize(term):
             raise InputError(f"The term {term!r} has no letter, digit or emoji.")
-    return [" ".join(tokenize(term)) for term in terms], list(as_tags(tags))
+    return [*dict.fromkeys(" ".join(tokenize(term)) for term in terms)], list(as_tags(tags))
 
 
 class Blind:
@@ -65,10 +65,16 @@ class Masking:
         self.modality = modality
 
     def fit_inputs(self, training: Training) -> State:
-        from evenhand.models.selection import scored_elements
+        from evenhand.models.selection import holding, scored_elements
 
-        named = {*((term, "term") for term in self.terms), *((tag, "tag") for tag in self.tags)}
-        elements, scores = scored_elements(training, named)
+        if self.terms or self.tags:
+            kinds = ["term"] * len(self.terms) + ["tag"] * len(self.tags)
+            elements, labels = holding(training, self.terms + self.tags, kinds), training.labels
+            # An element's score has the sign of the difference between its rates in the classes.
+            negatives, positives = elements.count(labels.view(np.uint8), 2)
+            scores = positives / labels.sum() - negatives / (~labels).sum()
+        else:
+            elements, scores = scored_elements(training)
         signs: dict[str, dict[str, bool]] = {"term": {}, "tag": {}}
         for name, kind, score in zip(elements.names, elements.kinds, scores, strict=True):
             if self.modality in (None, "text" if kind == "term" else "tags"):
