@@ -63,6 +63,7 @@ def test_bad_lists(file, lists, message):
         "# A comment\nold\tnew\t1.5\ncup\tmug\t9\nfive\t5\t8\n",
         "old  new 1.5\r\ncup mug  9 \r\n\r\nfive 5 8",
         "\ufeffWord 1,Word 2,Human (mean)\nold,new,1.5\ncup,mug,9\nfive,5,8\n,,\n",
+        "1.5,old,new\n9,cup,mug\n8,five,5\n",
         ",word1,word2,score\n0,old,new,1.5\n1,cup,mug,9\n2,five,5,8\n",
         'My pairs;;\n\na;b;score\n"old";"new";1,5\ncup;mug;9\na;b;score\nfive;5;8\n',
         "w1\tw2\tPOS\tSimLex\tsd\nold\tnew\tA\t1.5\t7\ncup\tmug\tN\t9\t7\nfive\t5\tN\t8\t7\n",
@@ -77,6 +78,9 @@ def test_pairs(file, text):
     [
         ("", "no lines of two words"),
         ("a,b,1\nc,d,high\ne,f,2\n", "line 2"),
+        ("w1,w2,score\na,b,n/a\nc,d,1\ne,f,2\n", "line 2"),
+        ("a,b\nc,d,1\ne,f,2\n", "line 1"),
+        ("0,a,b\n1,c,d\n", "no column of scores"),
         ("a,b,1\nc,,1\ne,f,2\n", "line 2"),
         ("a,b,1\nc,d,1,5\ne,f,2\n", "line 2"),
     ],

@@ -6,7 +6,7 @@ from typing import Literal, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Reader", "Writer", "count_splits", "project", "unit_dots", "unit_sum"]
+__all__ = ["Reader", "Writer", "count_splits", "project", "unit_dots", "unit_sums"]
 
 @final
 class Reader:
@@ -37,7 +37,9 @@ def project(
 ) -> None:
     """Project `source` into `out`, or `out` in place."""
 
-def unit_sum(rows: NDArray[np.float32]) -> NDArray[np.float64]: ...
+def unit_sums(sets: list[NDArray[np.float32]], dims: int) -> NDArray[np.float64]:
+    """Sets by dimensions, flattened."""
+
 def unit_dots(rows: NDArray[np.float32], directions: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rows by directions, flattened."""
 

@@ -59,17 +59,20 @@ def _word_set(values: ArrayLike, what: str, dims: int | None) -> NDArray[np.floa
     return rows
 
 
-def _centres(sets: Iterable[ArrayLike], what: str, dims: int | None) -> NDArray[np.float64]:
-    """The mean of each set's rows at unit length."""
-    matrices = [_word_set(values, what, dims) for values in sets]
-    if not matrices:
+def _attribute_sets(sets: Iterable[ArrayLike], dims: int) -> list[NDArray[np.float32]]:
+    if not (matrices := [_word_set(values, "An attribute set", dims) for values in sets]):
         raise InputError("Give at least one attribute set.")
+    return matrices
+
+
+def _centres(sets: list[NDArray[np.float32]], what: str) -> NDArray[np.float64]:
+    """The mean of each set's rows at unit length."""
     with faults_of(what):
-        return np.array([core.unit_sum(rows) / len(rows) for rows in matrices])
+        sums = core.unit_sums(sets, sets[0].shape[1]).reshape(len(sets), -1)
+    return sums / np.array([[len(rows)] for rows in sets], float)
 
 
-def _mean_cosines(targets: ArrayLike, centres: NDArray[np.float64]) -> NDArray[np.float64]:
-    rows = _word_set(targets, "The targets", centres.shape[1])
+def _mean_cosines(rows: NDArray[np.float32], centres: NDArray[np.float64]) -> NDArray[np.float64]:
     with faults_of("The targets"):
         dots = core.unit_dots(rows, centres.astype(np.float32))
     return dots.reshape(len(rows), -1).astype(float)
@@ -77,20 +80,23 @@ def _mean_cosines(targets: ArrayLike, centres: NDArray[np.float64]) -> NDArray[n
 
 def mac(targets: ArrayLike, attribute_sets: Iterable[ArrayLike]) -> float:
     """Mean average cosine distance from the targets to the attribute sets. 1 means unrelated."""
-    (centre,) = _centres([targets], "The targets", None)
-    return float(1 - (_centres(attribute_sets, "An attribute set", len(centre)) @ centre).mean())
+    rows = _word_set(targets, "The targets", None)
+    sets = [rows, *_attribute_sets(attribute_sets, rows.shape[1])]
+    centres = _centres(sets, "The targets or an attribute set")
+    return float(1 - (centres[1:] @ centres[0]).mean())
 
 
 def mac_cells(targets: ArrayLike, attribute_sets: Iterable[ArrayLike]) -> NDArray[np.float64]:
     """The mean cosine distance of each target to each attribute set, whose mean is `mac`."""
-    rows = as_rows(targets, "The targets")
-    return 1 - _mean_cosines(rows, _centres(attribute_sets, "An attribute set", rows.shape[1]))
+    rows = _word_set(targets, "The targets", None)
+    centres = _centres(_attribute_sets(attribute_sets, rows.shape[1]), "An attribute set")
+    return 1 - _mean_cosines(rows, centres)
 
 
 def leanings(targets: ArrayLike, a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     """For each target, its mean cosine to the attributes `a` less that to `b`."""
-    rows = as_rows(targets, "The targets")
-    centres = _centres([a, b], "An attribute set", rows.shape[1])
+    rows = _word_set(targets, "The targets", None)
+    centres = _centres(_attribute_sets([a, b], rows.shape[1]), "An attribute set")
     return _mean_cosines(rows, centres[:1] - centres[1:])[:, 0]
 
 

@@ -90,6 +90,15 @@ def _weat(methods: Sequence[Record]) -> Iterator[Block]:
         lambda method: _each(method["weat"], "+.2f"),
         "Effect sizes, from −2 to 2. 0 is ideal.",
     )
+    yield _table(
+        methods,
+        lambda method: [
+            (name.replace("_", " "), Number(test.get("gap"), None, "+.3f", test.get("reason")))
+            for name, test in method["weat"].items()
+        ],
+        "The gaps in mean cosine behind those effect sizes. 0 is ideal. An effect size stays high "
+        "while the words keep their order, however small the gap becomes.",
+    )
     first = next(iter(tests))
     rows = [(label(method["name"]), _number(method["weat"][first], "+.2f")) for method in methods]
     yield IntervalChart(f"Effect size: {first.replace('_', ' ')}", rows, ("no association", 0))

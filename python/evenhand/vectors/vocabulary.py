@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand._core import vectors as core
+from evenhand.metrics.association import faults_of
 from evenhand.plugins.subspaces import Floats, Subspace
 from evenhand.vectors.embedding import zero_rows
 from evenhand.vectors.subspace import project
@@ -28,7 +29,13 @@ class UnitRows:
         return self._units(self.matrix.take(chosen, axis=0))
 
     def mean(self) -> Floats:
-        sums, counts = zip(*((core.unit_sum(b), len(b)) for b in self._blocks()), strict=True)
+        dims = self.matrix.shape[1]
+        if not self.steps:
+            with faults_of("The vectors"):
+                total = core.unit_sums([self.matrix], dims)
+            return total / (len(self.matrix) - len(zero_rows(self.matrix)))
+        parts = [(core.unit_sums([block], dims), len(block)) for block in self._blocks()]
+        sums, counts = zip(*parts, strict=True)
         return np.asarray(sum(sums) / sum(counts))
 
     def covariance(self) -> Floats:

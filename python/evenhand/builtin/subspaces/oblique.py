@@ -32,7 +32,7 @@ class Ridge:
         moments = np.zeros_like(offsets)
         for block in np.array_split(rows, rows.size * len(offsets) // 2**18 + 1):
             moments += narrow @ block.T @ block
-        mean = core.unit_sum(rows) / len(rows)
+        mean = core.unit_sums([rows], evidence.dims) / len(rows)
         covariances = moments / len(rows) - np.outer(offsets @ mean, mean)
         variance = max(1 - float(mean @ mean), 0) / evidence.dims  # Unit rows: tr Σ = 1 − ‖mean‖².
         slopes = covariances + (self.penalty * variance + 1e-12) * offsets

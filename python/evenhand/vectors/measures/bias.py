@@ -74,7 +74,9 @@ def weat_effect(test: WeatSet, lookup: Lookup, rows: Rows, seed: int) -> Record:
     spread = np.maximum(np.vstack([first, second]).std(axis=0), 1e-12)
     interval = np.quantile((first.mean(axis=0) - second.mean(axis=0)) / spread, [0.025, 0.975])
     tests = {"p_value": result.p_value, "p_two_sided": result.p_two_sided}
-    return estimate(result.effect_size, interval, len(x) + len(y), **tests)
+    # The effect size has no scale, so it stays high when every leaning shrinks. The gap does not.
+    gap = float(leanings(x, a, b).mean() - leanings(y, a, b).mean())
+    return estimate(result.effect_size, interval, len(x) + len(y), gap=gap, **tests)
 
 
 def merged_words(lookup: Lookup, words: Sequence[str], rows: Rows, before: Rows) -> list[list[str]]:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from itertools import pairwise
 
 from evenhand.errors import InputError
 from evenhand.files import StrPath
@@ -13,11 +14,11 @@ Row = tuple[int, list[str]]
 
 # Scores are ranked and never run to thousands, so a comma in one is a decimal comma.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
-_MOST_HEADING_LINES = 10
+_BROKEN_SCORE = re.compile(r"\W*|n/?a|nan|null|none|-?inf(inity)?|#.*!|#N/A|.*\d[.,．]\d.*", re.I)
 
 
 def read_pairs(path: StrPath) -> list[tuple[str, str, float]]:
-    """The first two columns of words, and the first column of numbers after them.
+    """The first two columns of words, and the first column of numbers after them (or else the last).
 
     `#` comments, a title, a header and columns of row numbers are skipped.
     """
@@ -29,12 +30,10 @@ def read_pairs(path: StrPath) -> list[tuple[str, str, float]]:
         raise InputError(f"Cannot read {path}: it has no lines of two words and then a score.")
     first, second, score = columns
     start = next(at for at, (_, cells) in enumerate(rows) if _scored(cells, score))
-    if start > _MOST_HEADING_LINES:
-        start = 0
-    heading = [cells for _, cells in rows[:start]]
     width = Counter(len(cells) for _, cells in rows[start:]).most_common(1)[0][0]
+    heading = [cells for _, cells in rows[:start][:10] if not _is_broken_pair(cells, columns)]
     pairs = []
-    for at, cells in rows[start:]:
+    for at, cells in rows:
         if cells in heading:
             continue
         if len(cells) != width or not (_scored(cells, score) and cells[first] and cells[second]):
@@ -43,7 +42,15 @@ def read_pairs(path: StrPath) -> list[tuple[str, str, float]]:
                 "in the same columns as the other lines."
             )
         pairs.append((cells[first], cells[second], float(cells[score].replace(",", "."))))
+    if score < second and all(b[2] - a[2] == 1 for a, b in pairwise(pairs)):
+        raise InputError(f"Cannot read {path}: it has row numbers, but no column of scores.")
     return pairs
+
+
+def _is_broken_pair(cells: list[str], columns: tuple[int, int, int]) -> bool:
+    """Whether a line with no score holds two words all the same, and so is no title or header."""
+    first, second, score = (cells[at] if at < len(cells) else "" for at in columns)
+    return bool(first and second and _BROKEN_SCORE.fullmatch(score))
 
 
 def _rows(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
@@ -69,6 +76,8 @@ def _usual_columns(rows: list[Row]) -> tuple[tuple[int, int, int] | None, int]:
     for _, cells in rows:
         numbers = [at for at in range(len(cells)) if _scored(cells, at)]
         words = [at for at, cell in enumerate(cells) if cell and not _scored(cells, at)]
-        if len(words) > 1 and (after := [at for at in numbers if at > words[1]]):
-            votes[words[0], words[1], after[0]] += 1
+        if len(words) > 1 and numbers:
+            votes[
+                words[0], words[1], next((at for at in numbers if at > words[1]), numbers[-1])
+            ] += 1
     return votes.most_common(1)[0] if votes else (None, 0)

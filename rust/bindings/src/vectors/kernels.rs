@@ -27,9 +27,13 @@ pub fn project(
 }
 
 #[pyfunction]
-pub fn unit_sum<'py>(py: Python<'py>, rows: Matrix<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (dims, rows) = (rows.shape()[1], rows.as_slice()?);
-    Ok(PyArray1::from_vec(py, run(py, || cosine::unit_sum(rows, dims))?))
+pub fn unit_sums<'py>(
+    py: Python<'py>,
+    sets: Vec<Matrix<'py>>,
+    dims: usize,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let sets = sets.iter().map(Matrix::as_slice).collect::<Result<Vec<_>, _>>()?;
+    Ok(PyArray1::from_vec(py, run(py, || cosine::unit_sums(&sets, dims))?))
 }
 
 #[pyfunction]

@@ -24,7 +24,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<files::Reader>()?;
     module.add_class::<files::Writer>()?;
     module.add_function(wrap_pyfunction!(kernels::project, module)?)?;
-    module.add_function(wrap_pyfunction!(kernels::unit_sum, module)?)?;
+    module.add_function(wrap_pyfunction!(kernels::unit_sums, module)?)?;
     module.add_function(wrap_pyfunction!(kernels::unit_dots, module)?)?;
     module.add_function(wrap_pyfunction!(kernels::count_splits, module)?)
 }

@@ -8,33 +8,46 @@ use super::simd::{self, Directions};
 use super::{Error, NOT_FINITE, rows_per_job};
 use crate::parallel;
 
-/// The sum of the rows, each made unit length first.
-pub fn unit_sum(rows: &[f32], dims: usize) -> Result<Vec<f64>, Error> {
-    let mut total = vec![0.0; dims];
-    for sum in sweep(rows, dims, None)? {
+/// For each set, the sum of its rows, each made unit length first: sets by dimensions.
+pub fn unit_sums(sets: &[&[f32]], dims: usize) -> Result<Vec<f64>, Error> {
+    let mut totals = vec![0.0; sets.len() * dims];
+    for (set, sum) in sweep(sets, dims, None)? {
+        let total = &mut totals[set * dims..][..dims];
         total.iter_mut().zip(sum).for_each(|(total, part)| *total += f64::from(part));
     }
-    Ok(total)
+    Ok(totals)
 }
 
 /// The dot product of each row, made unit length, with each direction: rows by directions.
 pub fn unit_dots(rows: &[f32], directions: &[f32], dims: usize) -> Result<Vec<f32>, Error> {
-    Ok(sweep(rows, dims, Some(directions))?.concat())
+    Ok(sweep(&[rows], dims, Some(directions))?.into_iter().flat_map(|(_, dots)| dots).collect())
 }
 
-fn sweep(rows: &[f32], dims: usize, directions: Option<&[f32]>) -> Result<Vec<Vec<f32>>, Error> {
+/// Each job's set and result. The sets share one team of threads, which costs as much to start as
+/// a thousand rows do to read.
+fn sweep(
+    sets: &[&[f32]],
+    dims: usize,
+    directions: Option<&[f32]>,
+) -> Result<Vec<(usize, Vec<f32>)>, Error> {
     if dims == 0 {
         return Err(Error::Invalid("the rows have no columns".into()));
     }
     let summing = directions.is_none();
     let directions = &Directions::new(directions.unwrap_or_default(), dims);
     let size = rows_per_job(dims * (directions.len / 8 + 1));
-    let parts = parallel::map(rows.chunks(size * dims).enumerate(), |(job, rows)| {
-        Arch::new()
-            .dispatch(Job { rows, dims, directions, summing })
-            .map_err(|row| Error::in_row(job * size + row, NOT_FINITE))
-    });
-    parts.into_iter().collect()
+    let mut jobs = Vec::new();
+    for (set, rows) in sets.iter().enumerate() {
+        jobs.extend(rows.chunks(size * dims).enumerate().map(|(at, rows)| (set, at * size, rows)));
+    }
+    let work = |(set, first, rows)| {
+        let done = Arch::new().dispatch(Job { rows, dims, directions, summing });
+        done.map(|out| (set, out)).map_err(|row| Error::in_row(first + row, NOT_FINITE))
+    };
+    if sets.iter().map(|rows| rows.len()).sum::<usize>() <= size * dims {
+        return jobs.into_iter().map(work).collect();
+    }
+    parallel::map(jobs.into_iter(), work).into_iter().collect()
 }
 
 struct Job<'a> {
