@@ -33,7 +33,9 @@ def test_compare_in_every_form(cli, toy_file, tmp_path):
     html, saved = tmp_path / "r.html", tmp_path / "r.json"
     run = cli("vectors", "compare", toy_file, "--html", html, "--json", saved)
     result = json.loads(saved.read_text())
-    assert len(names(result)) == 16
+    built_in = set(eh.Registry(installed=False).names("subspace"))
+    assert {name.partition(":")[0] for name in names(result)} >= built_in
+    assert sum(name.startswith("sequential") for name in names(result)) == 6
     assert result["ideals"]["weat"] == 0
     for shown in (run.out, html.read_text()):
         assert all(word in shown for word in ("josec", "leace", "control-mean", "WEAT", "MAC"))

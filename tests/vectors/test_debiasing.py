@@ -2,6 +2,7 @@ import itertools
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import evenhand as eh
 from evenhand.plugins.subspaces import Subspace, orthonormal
@@ -117,6 +119,13 @@ def test_a_large_matrix_gives_one_result_at_any_thread_count(monkeypatch):
     rows[69_000, 7] = np.inf
     with pytest.raises(eh.InputError, match="row 69001 holds NaN"):
         subspace.apply(rows)
+
+
+def test_blas_gets_its_threads_back_after_overlapping_calls(toy):
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        list(pool.map(lambda method: eh.debias(toy, method), METHODS * 3))
+        assert threadpool_info() == before
 
 
 def test_kept_equalised_and_neutral_words(toy):

@@ -69,7 +69,7 @@ def _centres(sets: list[NDArray[np.float32]], what: str) -> NDArray[np.float64]:
     """The mean of each set's rows at unit length."""
     with faults_of(what):
         sums = core.unit_sums(sets, sets[0].shape[1]).reshape(len(sets), -1)
-    return sums / np.array([[len(rows)] for rows in sets], float)
+    return np.asarray(sums / [[len(rows)] for rows in sets])
 
 
 def _mean_cosines(rows: NDArray[np.float32], centres: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Debiasing: fit a subspace, neutralise the vocabulary, and equalise the sets."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from evenhand.errors import InputError, listing
 from evenhand.plugins.registry import Registry, default_registry
 from evenhand.plugins.subspaces import Evidence, Floats, Subspace, checked_build, checked_stages
+from evenhand.vectors.blas import one_blas_thread
 from evenhand.vectors.embedding import Vectors, as_vectors
 from evenhand.vectors.equalizing import equalized, identical_pairs
 from evenhand.vectors.lookup import Lookup
@@ -136,6 +138,11 @@ class Fitter:
         if self.seed < 0:
             raise InputError(f"The seed must be 0 or more, not {self.seed}.")
 
+    @functools.cached_property
+    def _original(self) -> UnitRows:
+        return UnitRows(self.vectors.matrix, ())
+
+    @one_blas_thread()
     def fit(self, method: str, lookup: Lookup, categories: Sequence[str] = ()) -> Debiasing:
         builder = (self.registry or default_registry()).create("subspace", method)
         rows = np.unique(list(lookup.found.values()))
@@ -148,7 +155,7 @@ class Fitter:
                     name: listed.sets(lookup.defining_sets[name], name) for name in stage
                 },
                 name_sets=listed.sets(lookup.name_sets()),
-                vocabulary=UnitRows(self.vectors.matrix, tuple(steps)),
+                vocabulary=UnitRows(self.vectors.matrix, tuple(steps)) if steps else self._original,
                 k=self.k,
                 seed=self.seed,
             )

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
 
 from evenhand.errors import InputError, PluginError, listing
 from evenhand.files import StrPath
 from evenhand.plugins.registry import Registry, default_registry
 from evenhand.progress import Progress, silent
+from evenhand.vectors.blas import one_blas_thread
 from evenhand.vectors.debiasing import Debiasing, Equalize, Fitter
 from evenhand.vectors.embedding import Vectors, as_vectors
 from evenhand.vectors.lookup import Lookup
@@ -83,7 +83,7 @@ class Evaluation:
         self.vectors = vectors = as_vectors(vectors)
         self.lookup = Lookup(read_word_lists(lists, categories), vectors)
         self.fitter = Fitter(vectors, k, equalize, seed, registry)
-        self._progress, self._blas = progress, ThreadpoolController()
+        self._progress = progress
         self._original: Rows = lambda rows: project(vectors.matrix[list(rows)])
         self._probes = choose_probes(vectors, self.lookup)
         names = [Path(file).stem for file in similarity]
@@ -99,13 +99,9 @@ class Evaluation:
     def fit(self, method: str) -> Debiasing:
         return self.fitter.fit(method, self.lookup)
 
+    @one_blas_thread()
     def measure(self, name: str, rows: Rows) -> Record:
         """Every measure of one version of the vectors."""
-        # The matrices are small: BLAS's threads gain little, and on a busy machine cost tenfold.
-        with self._blas.limit(limits=1, user_api="blas"):
-            return self._measure(name, rows)
-
-    def _measure(self, name: str, rows: Rows) -> Record:
         lookup, original, seed = self.lookup, self._original, self.fitter.seed
         before = None if rows is original else original
         macs = bias.joint_mac(lookup, rows, before)
@@ -157,6 +153,7 @@ class Evaluation:
             }
         return report
 
+    @one_blas_thread()
     def report(self, title: str, measured: list[Record]) -> VectorReport:
         """The original vectors, these versions, and the controls, without which MAC misleads."""
         vectors, lookup, fitter = self.vectors, self.lookup, self.fitter
@@ -168,7 +165,7 @@ class Evaluation:
                 "words": len(vectors),
                 "dims": vectors.dims,
                 "zero_rows": len(vectors.zero_rows()),
-                "repeated_words": len(vectors) - len(set(vectors.words)),
+                "repeated_words": _repeats(vectors.words),
             },
             "options": {"k": int(fitter.k), "equalize": fitter.equalize, "seed": int(fitter.seed)},
             "lists": {
@@ -200,6 +197,14 @@ class Evaluation:
                     raise
                 skipped.append({"name": method, "reason": str(error)})
         return fitted, skipped
+
+
+def _repeats(words: Sequence[str]) -> int:
+    """Only words that share a hash are compared: a set of millions of words is slow and large."""
+    hashes = np.fromiter(map(hash, words), np.int64, len(words))
+    ordered = np.sort(hashes)
+    suspects = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    return len(suspects) - len({words[row] for row in suspects.tolist()})
 
 
 def _in_every_order(methods: Iterable[str], categories: Sequence[str]) -> list[str]:

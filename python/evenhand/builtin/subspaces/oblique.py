@@ -27,10 +27,9 @@ class Ridge:
     def build(self, evidence: Evidence) -> Subspace:
         offsets = _offsets(evidence)
         rows, narrow = evidence.vocabulary.sample(SAMPLE), offsets.astype(np.float32)
-        # Only O·Σ is needed, which costs far less than Σ. The blocks are too small to wake BLAS's
-        # threads, which would go on spinning on the cores that the projection needs next.
+        # Only O·Σ is needed, which costs far less than Σ. A block stays in cache for both products.
         moments = np.zeros_like(offsets)
-        for block in np.array_split(rows, rows.size * len(offsets) // 2**18 + 1):
+        for block in np.array_split(rows, rows.size // 2**16 + 1):
             moments += narrow @ block.T @ block
         mean = core.unit_sums([rows], evidence.dims) / len(rows)
         covariances = moments / len(rows) - np.outer(offsets @ mean, mean)

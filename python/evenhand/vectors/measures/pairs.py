@@ -18,7 +18,7 @@ _BROKEN_SCORE = re.compile(r"\W*|n/?a|nan|null|none|-?inf(inity)?|#.*!|#N/A|.*\d
 
 
 def read_pairs(path: StrPath) -> list[tuple[str, str, float]]:
-    """The first two columns of words, and the first column of numbers after them (or else the last).
+    """The first two columns of words, and the next column of numbers, or else the last.
 
     `#` comments, a title, a header and columns of row numbers are skipped.
     """

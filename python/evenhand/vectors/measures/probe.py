@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evenhand.metrics.association import leanings
 from evenhand.metrics.rates import Rates
@@ -33,12 +34,19 @@ class Probe:
         hits = 0
         for train, test in (np.s_[::2, 1::2], np.s_[1::2, ::2]):
             centred = values - values[train].mean(axis=0)
-            gram = centred[train] @ centred[train].T
-            weights = np.linalg.solve(gram + np.eye(len(gram)), labels[train]) @ centred[train]
+            weights = _ridge(centred[train], labels[train])
             hits += int(((centred[test] @ weights > 0) == (labels[test] > 0)).sum())
         share = Rates(np.array([hits]), np.array([len(values)]), np.ones(1)).wilson("")
         left = float(np.abs(values @ self.axis).mean())
         return estimate(share.value[0], [share.low[0], share.high[0]], len(values), axis_left=left)
+
+
+def _ridge(rows: Floats, labels: NDArray[np.int_]) -> Floats:
+    """Weights for a penalty of 1, from whichever of the two equivalent systems is smaller."""
+    count, dims = rows.shape
+    if dims < count:
+        return np.asarray(np.linalg.solve(rows.T @ rows + np.eye(dims), labels @ rows), float)
+    return np.asarray(np.linalg.solve(rows @ rows.T + np.eye(count), labels) @ rows)
 
 
 def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
@@ -53,9 +61,12 @@ def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
         sides = np.array(sets).T[list(lookup.lists.categories[name].contrast)]
         one, other = (project(vectors.matrix[side]) for side in sides)
         axis = (one - other).mean(axis=0, dtype=float)
-        order = candidates[
-            np.argsort(leanings(vectors.matrix, one, other)[candidates], stable=True)
-        ]
-        ends = [*order[:size].tolist(), *order[-size:].tolist()] if size >= FEWEST_PER_END else []
+        ends = []
+        if size >= FEWEST_PER_END:
+            leaning = leanings(vectors.matrix, one, other)[candidates]
+            low, high = np.partition(leaning, (size - 1, -size))[[size - 1, -size]]
+            outer = np.flatnonzero((leaning <= low) | (leaning >= high))
+            order = candidates[outer[np.argsort(leaning[outer], stable=True)]]
+            ends = [*order[:size].tolist(), *order[-size:].tolist()]
         probes[name] = Probe(axis / (np.linalg.norm(axis) or 1), ends)
     return probes

@@ -1,0 +1,29 @@
+"""Keeps BLAS on one thread. Subspaces, probes and taggers work on small matrices, where its threads
+gain little on an idle machine and cost tenfold on a busy one."""
+
+import functools
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
+
+_libraries = functools.cache(lambda: ThreadpoolController().select(user_api="blas"))
+_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit holds for the whole process, so the last thread to leave is the one to lift it."""
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_libraries().limit(limits=1))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()
