@@ -14,6 +14,9 @@ HERE = Path(__file__).parent
 WORK = HERE / ".work"
 EVENHAND = Path(sys.executable).with_name("evenhand")
 
+# Every timed process, ours or a peer's, starts from cached bytecode, as it does after pip install.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 def data(name: str) -> Path:
     """A file of the public data sets."""
@@ -45,7 +48,9 @@ def peer_python(name: str, *packages: str) -> Path:
     uv = [sys.executable, "-m", "uv", "--quiet"]
     if not python.exists():
         subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", python, *packages], check=True)
+    subprocess.run(
+        [*uv, "pip", "install", "--compile-bytecode", "--python", python, *packages], check=True
+    )
     return python
 
 

@@ -1,15 +1,27 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Phrases", "csv_rows", "index_terms", "is_utf8", "tokenize", "without_terms"]
+__all__ = [
+    "Phrases",
+    "csv_rows",
+    "index_terms",
+    "is_utf8",
+    "pack",
+    "term_index",
+    "tokenize",
+    "without_terms",
+]
 
-_Texts: TypeAlias = list[str] | tuple[NDArray[np.int64], NDArray[np.uint8]]
+_Packed: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint8]]
+_Texts: TypeAlias = list[str] | _Packed
 _Rows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint32]]
 
 def tokenize(text: str) -> list[str]: ...
+def pack(texts: list[Any]) -> _Packed | None: ...
+def term_index(texts: _Texts) -> tuple[_Packed, NDArray[np.int64], _Rows]: ...
 def index_terms(texts: _Texts) -> tuple[list[str], _Rows]: ...
 def without_terms(texts: _Texts, terms: Sequence[Sequence[str]]) -> list[str]: ...
 def csv_rows(block: bytes, delimiter: int) -> tuple[int, int, bool, int | None, int | None]: ...

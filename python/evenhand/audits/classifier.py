@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from evenhand.data.cells import distinct, fold
 from evenhand.data.dataset import Dataset
@@ -145,5 +144,7 @@ def _of_estimator(model: Any, known: Mapping[str, bool]) -> Callable[[Sequence[s
         )
     if hasattr(model, "predict_proba"):
         return lambda texts: np.minimum(model.predict_proba(texts)[:, positive].sum(axis=1), 1)
+    from scipy import special
+
     sign = 1 if positive[-1] else -1
     return lambda texts: special.expit(sign * model.decision_function(texts))

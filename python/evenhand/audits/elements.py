@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from evenhand._core import stats
 from evenhand._core import text as core
+from evenhand.data.arrow import from_numpy, from_packed
 from evenhand.data.blocks import Blocks
 from evenhand.data.dataset import Dataset
 from evenhand.data.membership import Csr, Membership, Rows, numbered
@@ -68,7 +69,7 @@ def find_elements(
     kept = np.flatnonzero(rows[:-1] >= min_rows)
     places = np.full(len(rows), -1, np.int32)
     places[kept] = np.arange(len(kept))
-    names = names.take(kept).to_pylist()
+    names = names.take(from_numpy(kept)).to_pylist()
     relabelled = (
         stats.relabel((starts(), ids(), len(code)), places[code])
         for (starts, ids), code in zip(indexes, codes, strict=True)
@@ -86,10 +87,8 @@ def _index(drop_urls: bool, texts: Texts) -> tuple[pa.Array, NDArray[np.int64], 
     """One part's own vocabulary, the rows that hold each term, and the terms of each row."""
     if drop_urls:
         texts = Texts(pc.replace_substring_regex(texts.array, _URL, " "))
-    names, (starts, ids) = core.index_terms(texts.packed())
-    csr = starts, ids, len(names)
-    rows = stats.count(csr, np.zeros(len(texts), np.uint8), 1)[0]
-    return Texts(names).array, rows, csr
+    terms, rows, (starts, ids) = core.term_index(texts.packed())
+    return from_packed(*terms), rows, (starts, ids, len(rows))
 
 
 def _merged(vocabularies: Sequence[pa.Array]) -> tuple[pa.Array, list[Rows]]:

@@ -42,19 +42,22 @@ def group_findings(overall: Record, groups: Sequence[Record], kind: str) -> Iter
 def element_findings(overall: Record, columns: Mapping[str, Any]) -> Iterator[Record]:
     """The elements that go with errors (or labels), strongest first.
 
-    Where a model score is known it must be above 0 too, so that the element is a cause.
+    Where a model score is known it must be above 0, so that the element is a cause, and it sets
+    the order. Elsewhere the element must double the odds, since common words ride along with
+    others, and the order is that of rows × gap², so a widespread shortcut outranks a rare slur.
     """
     rate = rates_in_play(overall)[0]
     if rate not in columns:
         return
     share: Estimates = columns[rate]
-    model, data = columns["model_score"], columns["data_score"]
-    raised = share.value > _LEAST_RATIO * columns[f"{rate}_elsewhere"]
-    real = np.flatnonzero(
-        raised & (columns[f"{rate}_q"] <= FALSE_DISCOVERY_RATE) & ~(model.low <= 0)
+    model, elsewhere = columns["model_score"], columns[f"{rate}_elsewhere"]
+    doubles = share.value * (1 - elsewhere) >= 2 * elsewhere * (1 - share.value)
+    raised = (
+        (share.value > _LEAST_RATIO * elsewhere) & ~(model.low <= 0) & (doubles | (model.low > 0))
     )
-    strength = data.low if rate == "positive_rate" else share.low
-    order = real[np.lexsort((-strength[real], -np.nan_to_num(model.low[real])))]
+    real = np.flatnonzero(raised & (columns[f"{rate}_q"] <= FALSE_DISCOVERY_RATE))
+    weight = columns[f"{rate}_rows"] * np.maximum(share.low - elsewhere, 0) ** 2
+    order = real[np.lexsort((-weight[real], -np.nan_to_num(model.low[real])))]
     for element in records(columns, order[:MOST_ELEMENTS]):
         which = f"{'tagged' if element['kind'] == 'tag' else 'with'} “{element['name']}”"
         finding = _finding(element["kind"], element, rate, which, element[f"{rate}_rows"])

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from evenhand._core import text as core
 from evenhand.audits.classifier import OwnModel, Scorer
@@ -32,6 +31,8 @@ def model_scores(
     At most `budget` edited rows are scored. If that is too few for all, each element's rows are
     sampled, and the elements late in `priority` get none.
     """
+    from scipy import special  # Slow to import, and an audit of scores does without it.
+
     sizes, is_tag = sets.sizes(), np.array(sets.kinds, object) == "tag"
     sums, used = np.zeros((len(sizes), 2)), np.zeros_like(sizes)
     wanted = sizes if scorer.own else np.where(is_tag, 0, sizes)

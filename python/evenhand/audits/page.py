@@ -88,7 +88,9 @@ def _findings(result: Record) -> Iterator[Block]:
     most = {("group", "fnr"): 3, ("intersection", "fnr"): 1}
     usual = {"group": 5, "intersection": 2, "term": 5, "tag": 5, "overall": 1}
     left: dict[tuple[str, str], int] = {}
-    for finding in found:
+    # Words that always come together, or that name a group, repeat one finding.
+    first = {finding["evidence"]: finding for finding in reversed(found)}
+    for finding in (f for f in found if f["kind"] != "term" or first[f["evidence"]] is f):
         sort = finding["kind"], finding["metric"]
         left[sort] = left.get(sort, most.get(sort, usual[sort[0]])) - 1
         if left[sort] >= 0:

@@ -38,10 +38,11 @@ class BiasScores:
 
     def to_dict(self) -> dict[str, float]:
         """Element to score, highest first. A tag is named `tag:NAME`."""
-        values = self.scores.value.tolist()
-        return {
-            label_of(self.names[at], self.kinds[at]): values[at] for at in self._ranked().tolist()
-        }
+        ranked, labels = self._ranked(), self.names
+        if "tag" in self.kinds:
+            labels = list(map(label_of, self.names, self.kinds))
+        names = np.array(labels, object)[ranked].tolist()
+        return dict(zip(names, self.scores.value[ranked].tolist(), strict=True))
 
     def records(self) -> list[Record]:
         """Each element with its kind, the rows that its score rests on, and an interval."""

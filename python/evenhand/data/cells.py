@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evenhand._core import text as core
+from evenhand.data.arrow import from_packed, mask, string, strings
 from evenhand.errors import InputError
 from evenhand.unicode import valid_text
 
@@ -38,11 +40,15 @@ def as_column(values: Any, what: str) -> pa.Array:
         raise InputError(f"{what} must be one column, but its shape is {values.shape}.")  # type: ignore[attr-defined]
     if not hasattr(values, "__len__"):
         values = list(values)
+    if isinstance(values, list) and (packed := core.pack(values)):
+        return from_packed(*packed)
     try:
-        if hasattr(values, "__arrow_c_stream__"):
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            column = values
+        elif hasattr(values, "__arrow_c_stream__"):
             column = pa.chunked_array(values)
         else:
-            column = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+            column = pa.array(values, from_pandas=True)
     except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
         return _spelled(values)
     if pa.types.is_dictionary(column.type):
@@ -56,7 +62,7 @@ def as_column(values: Any, what: str) -> pa.Array:
             raise InputError(f"{what} holds {column.type} values that are not text.") from None
     if isinstance(column, pa.ChunkedArray):
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if pa.types.is_floating(column.type):
+    if pa.types.is_floating(column.type) and pc.any(pc.is_nan(column)).as_py():
         column = pc.if_else(pc.is_nan(column), None, column)
     return column
 
@@ -83,18 +89,13 @@ def _spelled(values: Iterable[Any]) -> pa.Array:
 def as_strings(values: Any, what: str) -> pa.Array:
     """Strings, with a missing cell as the empty one, since a CSV file cannot tell them apart."""
     column = as_column(values, what).cast(pa.large_string())
-    return column.fill_null("") if column.null_count else column
+    return column.fill_null(string("")) if column.null_count else column
 
 
 def distinct(values: Any, what: str) -> tuple[list[str], NDArray[np.int32]]:
     """The different cells in order of appearance, and which of them each row holds."""
     encoded = as_strings(values, what).dictionary_encode()
     return encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices).view(np.int32)
-
-
-def mask(column: pa.Array) -> NDArray[np.bool]:
-    """A column of booleans, for numpy."""
-    return np.from_dlpack(column.cast(pa.uint8())).view(np.bool)
 
 
 def as_numbers(values: Any, what: str) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
@@ -110,10 +111,11 @@ def as_numbers(values: Any, what: str) -> tuple[NDArray[np.float64], NDArray[np.
     digits = pc.replace_substring(pc.utf8_rtrim(cells, "% \xa0\u202f"), ",", ".")
     readable = pc.match_substring_regex(digits, _NUMBER)
     numbers = _floats(pc.if_else(readable, digits, None))
-    missing = pc.is_in(cells, pa.array([*MISSING, "none"], cells.type))
+    missing = pc.is_in(cells, strings([*MISSING, "none"]))
     percent = mask(pc.ends_with(cells, "%"))
     return np.where(percent, numbers / 100, numbers), ~mask(pc.or_(readable, missing))
 
 
 def _floats(column: pa.Array) -> NDArray[np.float64]:
-    return np.array(np.from_dlpack(column.cast(pa.float64(), safe=False).fill_null(math.nan)))
+    floats = column.cast(pa.float64(), safe=False)
+    return np.array(np.from_dlpack(floats.fill_null(math.nan) if floats.null_count else floats))

@@ -1,6 +1,7 @@
 """CSV and its relatives, as people and spreadsheets save them. Every cell stays text."""
 
 import csv
+import functools
 import io
 import itertools
 from collections.abc import Collection, Iterator
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from evenhand._core import text as core
+from evenhand.data.arrow import is_blank, strings
 from evenhand.data.cells import fold_name
 from evenhand.data.textfiles import decoded
 from evenhand.errors import InputError
@@ -147,9 +149,9 @@ def _parse(content: pa.Buffer, header: _Header, *, quoted: bool) -> pa.Table:
 
 def _without_filler(table: pa.Table, names: list[str]) -> pa.Table:
     """Drops rows of empty cells, and the repeats of the header that joining files leaves."""
-    blank = repeat = pa.scalar(True)
-    for column, name in zip(table.columns, names, strict=True):
-        blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.ascii_is_space(column)))
-        repeat = pc.and_(repeat, pc.is_in(column, pa.array([name, "\ufeff" + name], column.type)))
-    filler = pc.or_(blank, repeat) if len(names) > 1 else blank
+    filler = functools.reduce(pc.and_, map(is_blank, table.columns))
+    if len(names) > 1:
+        pairs = zip(table.columns, names, strict=True)
+        alike = (pc.is_in(column, strings([name, "\ufeff" + name])) for column, name in pairs)
+        filler = pc.or_(filler, functools.reduce(pc.and_, alike))
     return table.filter(pc.invert(filler)) if pc.any(filler).as_py() else table

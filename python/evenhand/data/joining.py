@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.cells import as_strings, distinct, fold, mask
+from evenhand.data.arrow import is_blank, mask
+from evenhand.data.cells import as_strings, distinct, fold
 from evenhand.data.tables import Table
 from evenhand.errors import InputError, listing
 
@@ -76,7 +77,7 @@ def _spelled_ids(table: Table, key: str) -> pa.Array:
 def _ids(table: Table, key: str) -> pa.Array:
     ids = _spelled_ids(table, key)
     codes = np.from_dlpack(ids.dictionary_encode().indices)
-    if len(empty := table.row_numbers[mask(pc.equal(ids, ""))]):
+    if len(empty := table.row_numbers[mask(is_blank(ids))]):
         raise InputError(f"{table.name}, row {empty[0]}: {key} is empty; every row needs one.")
     # Codes count up in order of appearance, until a value repeats.
     if len(repeats := np.flatnonzero(codes != np.arange(len(codes)))):

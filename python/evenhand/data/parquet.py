@@ -55,4 +55,6 @@ def _complete(batch: pa.RecordBatch, names: list[str], constants: dict[str, str]
         cell = "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
         read.setdefault(name, pa.repeat(cell, batch.num_rows))
     names = [*names, *(name for name in constants if name not in names)]
-    return pa.table([read.get(name, pa.nulls(batch.num_rows)) for name in names], names=names)
+    return pa.Table.from_arrays(
+        [read.get(name, pa.nulls(batch.num_rows)) for name in names], names=names
+    )

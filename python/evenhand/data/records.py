@@ -76,4 +76,6 @@ def _from_columns(columns: dict[str, Any], name: str) -> pa.Table:
     if isinstance(first, dict):  # pandas writes each column as an object keyed by row.
         columns = {key: [cells.get(row) for row in first] for key, cells in columns.items()}
     names = as_strings(list(columns), name).to_pylist()
-    return pa.table([as_strings(cells, name) for cells in columns.values()], names=names)
+    return pa.Table.from_arrays(
+        [as_strings(cells, name) for cells in columns.values()], names=names
+    )

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evenhand.data.arrow import from_numpy
 from evenhand.data.cells import as_strings, fold_name
 from evenhand.data.delimited import delimited_batches
 from evenhand.data.records import json_batches
@@ -57,7 +58,9 @@ class Table:
         return self.cells.column(found[0])
 
     def keep(self, rows: NDArray[np.bool]) -> "Table":
-        return Table(self.name, self.cells.filter(rows), self.row_numbers[rows])
+        return Table(
+            self.name, self.cells.take(from_numpy(np.flatnonzero(rows))), self.row_numbers[rows]
+        )
 
 
 def read_table(
@@ -102,9 +105,9 @@ def emptied(batch: pa.Table, unwanted: Callable[[str], bool]) -> pa.Table:
     """The batch with nulls, which take no memory, in place of some columns' cells."""
     pairs = zip(batch.column_names, batch.columns, strict=True)
     columns = [pa.nulls(len(batch)) if unwanted(name) else cells for name, cells in pairs]
-    return pa.table(columns, names=batch.column_names)
+    return pa.Table.from_arrays(columns, names=batch.column_names)
 
 
 def _as_text(batch: pa.Table) -> pa.Table:
     columns = [c if pa.types.is_null(c.type) else as_strings(c, "A column") for c in batch.columns]
-    return pa.table(columns, names=batch.column_names)
+    return pa.Table.from_arrays(columns, names=batch.column_names)

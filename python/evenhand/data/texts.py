@@ -7,18 +7,16 @@ from typing import Any, overload
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evenhand.data.cells import as_strings, mask
+from evenhand.data.arrow import Packed, from_numpy, from_packed, is_blank, mask, packed
+from evenhand.data.cells import as_strings
 from evenhand.data.membership import Rows
 from evenhand.data.shelf import Shelf, Shelved
 
 PART_BYTES = 32 << 20
 _ROW_BYTES = 32
 """What a row counts for beside its text, so that a part of empty texts has a limit too."""
-
-Packed = tuple[NDArray[np.int64], NDArray[np.uint8]]
 
 
 class Texts(Sequence[str]):
@@ -31,7 +29,7 @@ class Texts(Sequence[str]):
         if isinstance(values, Texts):
             self._pieces, self._starts = values._pieces, values._starts
         else:
-            self._hold(_packed(as_strings(values, "texts")))
+            self._hold(packed(as_strings(values, "texts")))
 
     @classmethod
     def gathered(cls, columns: Iterable[Any]) -> "Texts":
@@ -39,21 +37,19 @@ class Texts(Sequence[str]):
         texts, shelf = cls.__new__(cls), Shelf()
         texts._pieces, texts._starts = [], [0]
         for column in filter(len, columns):
-            offsets, content = _packed(as_strings(column, "texts"))
+            offsets, content = packed(as_strings(column, "texts"))
             texts._pieces.append((shelf.put(offsets), shelf.put(content)))
             texts._starts.append(texts._starts[-1] + len(column))
         return texts
 
-    def _hold(self, packed: Packed) -> None:
+    def _hold(self, piece: Packed) -> None:
         self._pieces, self._starts = (
-            [(lambda: packed[0], lambda: packed[1])],
-            [0, len(packed[0]) - 1],
+            [(lambda: piece[0], lambda: piece[1])],
+            [0, len(piece[0]) - 1],
         )
 
     def _piece(self, at: int) -> pa.Array:
-        offsets, content = (shelved() for shelved in self._pieces[at])
-        buffers = pa.py_buffer(offsets), pa.py_buffer(content)
-        return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+        return from_packed(*(shelved() for shelved in self._pieces[at]))
 
     def _arrays(self) -> Iterator[pa.Array]:
         return map(self._piece, range(len(self._pieces)))
@@ -90,19 +86,17 @@ class Texts(Sequence[str]):
     def array(self) -> pa.Array:
         """All the texts, in memory."""
         if len(self._pieces) != 1:
-            self._hold(
-                _packed(pa.chunked_array(self._arrays(), pa.large_string()).combine_chunks())
-            )
+            self._hold(packed(pa.chunked_array(self._arrays(), pa.large_string()).combine_chunks()))
         return self._piece(0)
 
     def packed(self) -> Packed:
         """The offsets and the bytes of all the texts, as the kernels take them."""
-        return _packed(self.array)
+        return packed(self.array)
 
     def parts(self) -> Iterator["Texts"]:
         """The same texts, about `PART_BYTES` at a time."""
         for array in self._arrays():
-            sizes = _packed(array)[0] + _ROW_BYTES * np.arange(len(array) + 1)
+            sizes = packed(array)[0] + _ROW_BYTES * np.arange(len(array) + 1)
             cuts = np.searchsorted(sizes, np.arange(0, sizes[-1], PART_BYTES)).tolist()
             for start, end in itertools.pairwise(dict.fromkeys([*cuts, len(array)])):
                 yield Texts(array.slice(start, end - start))
@@ -115,25 +109,17 @@ class Texts(Sequence[str]):
                 return Texts(self._piece(at).slice(start - self._starts[at], end - start))
             rows = np.arange(start, end, step)
         if len(self._pieces) == 1:
-            return Texts(self._piece(0).take(rows))
+            return Texts(self._piece(0).take(from_numpy(rows)))
         if (rows[1:] < rows[:-1]).any():
             ordered, places = np.unique(rows, return_inverse=True)
-            return Texts(self.take(ordered).array.take(places))
+            return Texts(self.take(ordered).array.take(from_numpy(places)))
         spans = enumerate(itertools.pairwise(np.searchsorted(rows, self._starts)))
         return Texts.gathered(
-            self._piece(at).take(rows[start:end] - self._starts[at])
+            self._piece(at).take(from_numpy(rows[start:end] - self._starts[at]))
             for at, (start, end) in spans
             if start < end
         )
 
     def blank(self) -> NDArray[np.bool]:
-        blanks = (pc.or_(pc.equal(array, ""), pc.utf8_is_space(array)) for array in self._arrays())
+        blanks = map(is_blank, self._arrays())
         return np.concatenate([np.zeros(0, bool), *map(mask, blanks)])
-
-
-def _packed(array: pa.Array) -> Packed:
-    """Offsets from 0, and just the bytes that they span."""
-    _, offsets, content = array.buffers()
-    starts = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
-    spanned = np.frombuffer(content or b"", np.uint8)[starts[0] : starts[-1]]
-    return starts - starts[0] if starts[0] else starts, spanned

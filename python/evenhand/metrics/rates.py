@@ -1,12 +1,13 @@
 """Shares of rows, within each group or element and outside it."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import sparse
 
 from evenhand.data.blocks import Blocks
 from evenhand.data.membership import Membership
@@ -75,9 +76,11 @@ class Contrast:
         for side, sign in ((inside, 1), (outside, -1)):
             for chance, more in ((share, sign * gap), (1 - share, -sign * gap)):
                 expected = chance * side.rows / side.effect
-                deviance += 2 * special.rel_entr(np.maximum(expected + more, 0), expected)
+                seen = np.maximum(expected + more, 0)
+                deviance += 2 * seen * np.log(np.where(seen > 0, ratio(seen, expected), 1))
         tested = (inside.rows > 0) & (outside.rows > 0)
-        return np.where(tested, special.erfc(np.sqrt(np.maximum(deviance, 0) / 2)), np.nan)
+        roots = np.sqrt(np.maximum(deviance, 0) / 2).tolist()
+        return np.where(tested, np.fromiter(map(math.erfc, roots), float), np.nan)
 
 
 def _design_effects(

@@ -2,20 +2,57 @@
 
 use evenhand_core::parallel;
 use evenhand_core::text::{edit, packed, phrases, quotes, terms, tokens};
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
 
 use crate::convert::{Rows, Texts};
+
+type Packed<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<u8>>);
 
 #[pyfunction]
 fn tokenize(text: &str) -> Vec<String> {
     tokens::terms(text)
 }
 
+/// The texts of a list in Arrow's layout, or `None` if it holds anything but valid strings.
+#[pyfunction]
+fn pack<'py>(texts: &Bound<'py, PyList>) -> Option<Packed<'py>> {
+    let py = texts.py();
+    let mut offsets = Vec::with_capacity(texts.len() + 1);
+    offsets.push(0);
+    let mut end = 0;
+    for text in texts {
+        end += text.cast::<PyString>().ok()?.to_str().ok()?.len();
+        offsets.push(end as i64);
+    }
+    // numpy asks for huge pages, which makes filling a large buffer several times as quick.
+    let content = PyArray1::zeros(py, end, false);
+    let mut writer = content.readwrite();
+    let mut rest = writer.as_slice_mut().ok()?;
+    for text in texts {
+        let text = text.cast::<PyString>().ok()?.to_str().ok()?;
+        rest.split_off_mut(..text.len())?.copy_from_slice(text.as_bytes());
+    }
+    Some((offsets.into_pyarray(py), content))
+}
+
 #[pyfunction]
 fn index_terms<'py>(py: Python<'py>, texts: Texts) -> PyResult<(Vec<String>, Rows<'py>)> {
     let index = texts.with(py, terms::index_terms)?;
-    Ok((index.terms, (index.starts.into_pyarray(py), index.ids.into_pyarray(py))))
+    let names = (0..index.holders.len()).map(|at| String::from_utf8_lossy(index.terms.get(at)));
+    let names = names.map(String::from).collect();
+    Ok((names, (index.starts.into_pyarray(py), index.ids.into_pyarray(py))))
+}
+
+#[pyfunction]
+fn term_index<'py>(
+    py: Python<'py>,
+    texts: Texts,
+) -> PyResult<(Packed<'py>, Bound<'py, PyArray1<i64>>, Rows<'py>)> {
+    let terms::TermIndex { terms, holders, starts, ids } = texts.with(py, terms::index_terms)?;
+    let terms = (terms.offsets.into_pyarray(py), terms.bytes.into_pyarray(py));
+    Ok((terms, holders.into_pyarray(py), (starts.into_pyarray(py), ids.into_pyarray(py))))
 }
 
 #[pyfunction]
@@ -96,5 +133,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(without_terms, module)?)?;
     module.add_function(wrap_pyfunction!(csv_rows, module)?)?;
     module.add_function(wrap_pyfunction!(is_utf8, module)?)?;
+    module.add_function(wrap_pyfunction!(pack, module)?)?;
+    module.add_function(wrap_pyfunction!(term_index, module)?)?;
     module.add_class::<Phrases>()
 }

@@ -80,10 +80,17 @@ impl<'a> Sets<'a> {
         }
         // Slot 0 stands for every dropped id, and always counts as met already.
         let slots = targets.iter().max().map_or(0, |&most| most.max(0) as usize) + 2;
-        let parts = parallel::map(self.parts(), |rows| {
-            let mut ids = vec![0; (self.starts[rows.end] - self.starts[rows.start]) as usize];
+        let (mut starts, mut all) = (vec![0; self.starts.len()], vec![0; self.ids.len()]);
+        let (mut ends_left, mut ids_left) = (&mut starts[1..], &mut all[..]);
+        let jobs = self.parts().map(|rows| {
+            let cells = (self.starts[rows.end] - self.starts[rows.start]) as usize;
+            (ends_left.split_off_mut(..rows.len()), ids_left.split_off_mut(..cells), rows)
+        });
+        // Each part is written where its rows lay, and the gaps are closed afterwards.
+        let lengths = parallel::map(jobs, |(ends, ids, rows)| {
+            let (Some(ends), Some(ids)) = (ends, ids) else { return 0 };
             let (mut last_row, mut len) = (vec![u32::MAX; slots], 0);
-            let end_of = |row: usize| {
+            for (end, row) in ends.iter_mut().zip(rows) {
                 last_row[0] = row as u32;
                 for &id in self.row(row) {
                     let target = targets[id as usize].max(-1);
@@ -92,19 +99,19 @@ impl<'a> Sets<'a> {
                     len += usize::from(*last != row as u32);
                     *last = row as u32;
                 }
-                len as i64
-            };
-            let ends: Vec<i64> = rows.map(end_of).collect();
-            ids.truncate(len);
-            (ends, ids)
+                *end = len as i64;
+            }
+            len
         });
-        let mut starts = Vec::with_capacity(self.starts.len());
-        let mut all = Vec::with_capacity(parts.iter().map(|(_, ids)| ids.len()).sum());
-        starts.push(0);
-        for (ends, ids) in parts {
-            starts.extend(ends.iter().map(|end| all.len() as i64 + end));
-            all.extend_from_slice(&ids);
+        let mut filled = 0;
+        for (rows, len) in self.parts().zip(lengths) {
+            let from = self.starts[rows.start] as usize;
+            all.copy_within(from..from + len, filled);
+            starts[1..][rows].iter_mut().for_each(|end| *end += filled as i64);
+            filled += len;
         }
+        all.truncate(filled);
+        all.shrink_to_fit();
         Ok((starts, all))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use evenhand_core::sets::Sets;
 use evenhand_core::stats::{bootstrap, leave_one_out, shuffle};
 use evenhand_core::text::phrases::Phrases;
-use evenhand_core::text::{edit, terms, tokens};
+use evenhand_core::text::{edit, packed, terms, tokens};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -90,11 +90,27 @@ proptest! {
     fn the_index_holds_each_texts_distinct_terms(texts in vec(TEXT, 0..8), copies in prop_oneof![9 => Just(1), 1 => Just(600)]) {
         let texts: Vec<&str> = texts.iter().flat_map(|text| [text.as_str()].repeat(copies)).collect();
         let index = terms::index_terms(&texts);
-        let sets = Sets::new(&index.starts, &index.ids, index.terms.len()).unwrap();
+        let sets = Sets::new(&index.starts, &index.ids, index.holders.len()).unwrap();
+        let names = packed::unpack(&index.terms.offsets, &index.terms.bytes).unwrap();
+        prop_assert_eq!(&sets.count(&vec![0; texts.len()], 1).unwrap(), &index.holders);
         for (row, text) in texts.iter().enumerate().step_by(copies) {
-            let mut found: Vec<_> = sets.row(row).iter().map(|&id| index.terms[id as usize].clone()).collect();
+            let mut found: Vec<_> = sets.row(row).iter().map(|&id| names[id as usize]).collect();
             found.sort();
             prop_assert_eq!(found, Vec::from_iter(BTreeSet::from_iter(tokens::terms(text))));
+        }
+    }
+
+    #[test]
+    fn relabelling_moves_drops_and_merges(rows in vec(vec(0u32..6, 0..8), 0..8), targets in vec(-2i32..4, 6)) {
+        let ends = rows.iter().scan(0, |end, row| { *end += row.len() as i64; Some(*end) });
+        let (starts, ids) = (Vec::from_iter([0].into_iter().chain(ends)), rows.concat());
+        let (starts, ids) = Sets::new(&starts, &ids, 6).unwrap().relabel(&targets).unwrap();
+        let moved = Sets::new(&starts, &ids, 4).unwrap();
+        for (at, row) in rows.iter().enumerate() {
+            let expected = row.iter().filter_map(|&id| u32::try_from(targets[id as usize]).ok());
+            let mut found = moved.row(at).to_vec();
+            found.sort();
+            prop_assert_eq!(found, Vec::from_iter(BTreeSet::from_iter(expected)));
         }
     }
 

@@ -3,6 +3,29 @@
 use crate::sets::Invalid;
 
 /// Text `i` is `bytes[offsets[i]..offsets[i + 1]]`.
+pub struct Packed {
+    pub offsets: Vec<i64>,
+    pub bytes: Vec<u8>,
+}
+
+impl Default for Packed {
+    fn default() -> Self {
+        Self { offsets: vec![0], bytes: Vec::new() }
+    }
+}
+
+impl Packed {
+    pub fn push(&mut self, text: &[u8]) {
+        self.bytes.extend_from_slice(text);
+        self.offsets.push(self.bytes.len() as i64);
+    }
+
+    pub fn get(&self, at: usize) -> &[u8] {
+        &self.bytes[self.offsets[at] as usize..self.offsets[at + 1] as usize]
+    }
+}
+
+/// The texts of a [`Packed`]'s two parts.
 pub fn unpack<'a>(offsets: &[i64], bytes: &'a [u8]) -> Result<Vec<&'a str>, Invalid> {
     let texts = || {
         let (&first, &last) = (offsets.first()?, offsets.last()?);

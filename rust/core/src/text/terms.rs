@@ -3,6 +3,7 @@
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 
+use super::packed::Packed;
 use super::tokens::{Key, scan};
 use crate::parallel;
 
@@ -11,14 +12,11 @@ pub type KeyMap<V> = HashMap<Key, V, RandomState>;
 /// The vocabulary in order of first appearance, and each text's distinct terms as CSR rows.
 #[derive(Default)]
 pub struct TermIndex {
-    pub terms: Vec<String>,
+    pub terms: Packed,
+    /// How many texts hold each term.
+    pub holders: Vec<i64>,
     pub starts: Vec<i64>,
     pub ids: Vec<u32>,
-}
-
-struct Seen {
-    id: u32,
-    last_row: u32,
 }
 
 #[derive(Default)]
@@ -28,31 +26,43 @@ struct Part {
     seen: KeyMap<Seen>,
 }
 
+struct Seen {
+    id: u32,
+    last_row: u32,
+}
+
 pub fn index_terms(texts: &[&str]) -> TermIndex {
     // One part a thread, since each part's vocabulary has to be merged.
     let size =
         if texts.len() < 2_000 { texts.len() } else { texts.len().div_ceil(parallel::threads()) };
     let mut parts = parallel::map(texts.chunks(size.max(1)), index_part).into_iter();
     let Part { mut index, mut seen, .. } = parts.next().unwrap_or_else(|| index_part(&[]));
-    for part in parts {
-        let merged: Vec<u32> = std::iter::zip(part.keys, part.index.terms)
-            .map(|(key, term)| {
+    for Part { index: part, keys, .. } in parts {
+        let merged: Vec<u32> = (keys.into_iter().enumerate())
+            .map(|(at, key)| {
                 let new = || {
-                    index.terms.push(term);
-                    Seen { id: index.terms.len() as u32 - 1, last_row: 0 }
+                    index.terms.push(part.terms.get(at));
+                    index.holders.push(0);
+                    Seen { id: index.holders.len() as u32 - 1, last_row: 0 }
                 };
-                seen.entry(key).or_insert_with(new).id
+                let id = seen.entry(key).or_insert_with(new).id;
+                index.holders[id as usize] += part.holders[at];
+                id
             })
             .collect();
         let before = index.ids.len() as i64;
-        index.starts.extend(part.index.starts[1..].iter().map(|end| before + end));
-        index.ids.extend(part.index.ids.iter().map(|&id| merged[id as usize]));
+        index.starts.extend(part.starts[1..].iter().map(|end| before + end));
+        index.ids.extend(part.ids.iter().map(|&id| merged[id as usize]));
     }
     index
 }
 
 fn index_part(texts: &[&str]) -> Part {
     let Part { mut index, mut keys, mut seen } = Part::default();
+    let bytes: usize = texts.iter().map(|text| text.len()).sum();
+    seen.reserve((bytes / 256).min(100_000));
+    index.ids.reserve(bytes / 4);
+    index.starts.reserve(texts.len() + 1);
     index.starts.push(0);
     for (row, text) in (0..).zip(texts) {
         scan(text, |token| {
@@ -61,7 +71,7 @@ fn index_part(texts: &[&str]) -> Part {
                 None => {
                     let id = keys.len() as u32;
                     keys.push(token.key);
-                    index.terms.push(String::from_utf8_lossy(token.term).into_owned());
+                    index.terms.push(token.term);
                     seen.entry(token.key).or_insert(Seen { id, last_row: u32::MAX })
                 }
             };
@@ -72,5 +82,7 @@ fn index_part(texts: &[&str]) -> Part {
         });
         index.starts.push(index.ids.len() as i64);
     }
+    index.holders = vec![0; keys.len()];
+    index.ids.iter().for_each(|&id| index.holders[id as usize] += 1);
     Part { index, keys, seen }
 }
