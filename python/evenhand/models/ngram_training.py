@@ -75,6 +75,9 @@ class Design:
         lengths = np.maximum(np.diff(self.words.indptr), 1) ** core.LENGTH_POWER
         self.text = sparse.diags_array(lengths) @ sparse.hstack([self.words, self.pairs], "csr")
         self.matrix = sparse.hstack([self.text, self.tags], "csr")
+        # Made here, because SciPy sorts a matrix in place for these, and threads share it.
+        self.text_squares, self.spelling_squares = self.text**2, self.spelling**2
+        self.has_gram = self.grams.sign()
 
     def fit(self, labels: Labels, weights: Floats) -> State:
         """The tables of weights, with the regression's own bias."""
@@ -84,10 +87,10 @@ class Design:
         scales = [
             _scale(of_words, totals, 0.0),
             _scale(self.pairs.T @ classes, totals, 1.01),
-            _scale(self.grams.sign().T @ of_words, totals, 1.01) * GRAM_SCALE,
+            _scale(self.has_gram.T @ of_words, totals, 1.01) * GRAM_SCALE,
         ]
-        squares = np.append(scales[0] ** 2 + self.spelling**2 @ scales[2] ** 2, scales[1] ** 2)
-        size = np.sqrt(weights @ (self.text**2 @ squares) / weights.sum()) or 1.0
+        squares = np.append(scales[0] ** 2 + self.spelling_squares @ scales[2] ** 2, scales[1] ** 2)
+        size = np.sqrt(weights @ (self.text_squares @ squares) / weights.sum()) or 1.0
         word, pair, gram = (_diagonal(scale / size) for scale in scales)
         tag = _diagonal(np.full(len(self.tag_names), TAG_SCALE))
         through = sparse.block_diag([sparse.hstack([word, self.spelling @ gram]), pair, tag], "csr")
