@@ -80,7 +80,8 @@ class RapidOcr:
         boxes = []
         for corners in self._lines(image):
             text, confidence = self._recognise(_cut(image, corners))
-            if text and confidence >= LEAST_CONFIDENCE:
+            # A face or a shape in a photo is now and then misread as one or two characters.
+            if text and confidence >= (LEAST_CONFIDENCE if len(text) > 2 else SURE):
                 boxes.append(TextBox(text, *corners.min(axis=0), *corners.max(axis=0)))
         return boxes
 
