@@ -19,6 +19,7 @@ from evenhand.plugins.hooks import API_VERSION, HOOKS, Factory, Kind
 from evenhand.plugins.options import bind_options, parse_spec
 
 BUILT_IN = "evenhand"
+RESERVED = ("auto", "none")
 ALLOW_LIST = "EVENHAND_PLUGINS"
 
 
@@ -160,7 +161,7 @@ def _entries(plugin: object, package: str) -> list[Entry]:
             raise PluginError(
                 f"{package} names a {kind} {name!r}; use letters, digits and any of _ . + -"
             )
-        if name.lower() in ("auto", "none") and package != BUILT_IN:
+        if name.lower() in RESERVED and package != BUILT_IN:
             raise PluginError(f"{package} names a {kind} {name!r}, which is reserved.")
         if not callable(factory) and not isinstance(factory, str):
             raise PluginError(
