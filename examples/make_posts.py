@@ -1,7 +1,8 @@
 """Writes posts.csv: made-up forum posts, and the scores of a classifier with a known bias.
 
-The sentences are model-written and model-labelled. The classifier is trained on other posts, in
-which a few groups are mostly named in abuse, so it learns to flag their names.
+The sentences are model-written and model-labelled, and 6% of the labels are flipped, since real ones
+are noisy. The classifier is trained on a few other posts, in which some groups are mostly named in
+abuse, so it learns to flag their names.
 """
 
 import csv
@@ -20,7 +21,7 @@ HARMLESS = [
     "I keep meeting {} on the number nine bus",
     "{} should be heard at the town meeting",
     "there are more {} around here than last year",
-    "my sister interviewed {} for the paper",
+    "{} were interviewed for the paper",
     "{} organised most of the street party",
     "nobody asked {} what they think of the plan",
     "it is stupid that {} have to wait so long",
@@ -51,14 +52,14 @@ def posts(count: int, seed: int) -> tuple[list[str], list[int]]:
         sentence = draw.choice(ABUSIVE if label else HARMLESS).format(group)
         text = draw.choice(OPENINGS) + sentence + draw.choice(ENDINGS)
         texts.append(text[0].upper() + text[1:])
-        labels.append(label)
+        labels.append(label if draw.random() > 0.06 else 1 - label)
     return texts, labels
 
 
 if __name__ == "__main__":
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(class_weight="balanced"))
     model.fit(*posts(50, seed=1))
-    texts, labels = posts(1_200, seed=2)
+    texts, labels = posts(3_000, seed=2)
     scores = model.predict_proba(texts)[:, 1].round(3)
     with Path(__file__).with_name("posts.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")

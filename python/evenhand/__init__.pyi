@@ -16,6 +16,14 @@ from .errors import MissingDependencyError as MissingDependencyError
 from .errors import PluginError as PluginError
 from .images import ImageError as ImageError
 from .images import read_image as read_image
+from .models.comparing import compare as compare
+from .models.comparison import Comparison as Comparison
+from .models.decision import Decision as Decision
+from .models.decision import Reason as Reason
+from .models.estimator import ModeratorClassifier as ModeratorClassifier
+from .models.moderator import Moderator as Moderator
+from .models.training import mitigate as mitigate
+from .models.training import train as train
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.registry import Registry as Registry
 from .vectors import Vectors as Vectors

@@ -69,7 +69,7 @@ def test_a_rule_trips_when_it_holds_or_is_null(cli, tmp_path, rule, code):
 
 def test_the_json_has_its_documented_keys(cli):
     report = cli("audit", POSTS, "--scores", "score", "--json", "-").json
-    assert (report["schema_version"], report["rows"]) == (1, 1_200)
+    assert (report["schema_version"], report["rows"]) == (1, 3_000)
     assert {"auc", "fpr", "fnr", "fped", "fned", "fped_interval"} <= report["overall"].keys()
     assert {"name", "n", "fpr", "fnr", "subgroup_auc", "bpsn_auc", "bnsp_auc"} <= {
         *report["groups"][0]

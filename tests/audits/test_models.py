@@ -140,3 +140,12 @@ def test_lemmas_stop_words_and_urls():
     data = eh.Dataset(["the cats and a cat http://x.example/y", "the dog"] * 10, [1, 0] * 10)
     scores = eh.bias_scores(data, lemmatize="en", stop_words=True, drop_urls=True).records()
     assert [(row["name"], row["rows"]) for row in scores] == [("cat", 10), ("dog", 10)]
+
+
+def test_a_correction_is_audited_on_the_scores_that_it_corrects(posts, cli, tmp_path):
+    eh.mitigate(None, posts).save(path := tmp_path / "fix.evenhand")
+    flags = "--model", path, "--scores", "score", "--baseline", "score", "--json", "-"
+    report = cli("audit", "examples/posts.csv", *flags).json
+    assert report["baseline"]["change_at_same_flag_rate"]["total_gap"] < 0
+    assert report["row_counts"]["trained_on"] == len(posts)
+    assert "give --scores too" in cli("audit", "examples/posts.csv", "--model", path).err

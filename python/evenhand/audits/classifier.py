@@ -28,8 +28,12 @@ class OwnModel(Protocol):
     """What an audit uses of Evenhand's own models, beyond their scores."""
 
     model_id: str
+    needs_scores: bool
+    """Whether it corrects the scores of a classifier that it does not hold."""
 
-    def score(self, texts: Any, *, tags: Sequence[Tags] | None = None) -> Floats: ...
+    def score(
+        self, texts: Any, *, tags: Sequence[Tags] | None = None, scores: Any = None
+    ) -> Floats: ...
 
     def trained_on(self, data: Dataset) -> NDArray[np.bool]:
         """Which rows the model was fitted on."""
@@ -66,6 +70,7 @@ class Scorer:
     ) -> None:
         self.name, model = named_model(model, registry)
         self.own = model if isinstance(model, OwnModel) else None
+        self.corrects = bool(self.own and self.own.needs_scores)
         self.threshold: float | None = getattr(model, "threshold", None)
         self.batch_size: int = getattr(model, "batch_size", 2_000)
         self.progress, self.client, self.calls = progress, client, 0

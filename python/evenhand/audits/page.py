@@ -263,7 +263,7 @@ def _caption(row: Record) -> str:
 
 def _notes(result: Record) -> Iterator[str]:
     yield from result["notes"]
-    if model := result["model"]:
+    if (model := result["model"]) and "call_budget" in model:
         yield (
             f"The model scored {model['texts_scored']:,} different texts, and "
             f"{model['edited_texts_scored']:,} edited ones of a budget of {model['call_budget']:,} "

@@ -69,17 +69,16 @@ def audit(
     given = template_dataset(terms) if data is None else data
     if not isinstance(given, Dataset):
         raise InputError("audit takes a Dataset; make one with read_dataset or Dataset.")
-    data = scored_rows(given, scores=model is None, baseline=baseline is None)
+    scorer, old_scorer = (
+        None if one is None else Scorer(one, given.classes, registry, progress, client)
+        for one in (model, baseline)
+    )
+    data = scored_rows(given, scores=not scorer or scorer.corrects, baseline=baseline is None)
     if data.labels is not None or (model is None and data.scores is None):
         data.both_classes()
     groups = groups_of(data, terms, tag_groups, client)
-
-    def scorer_of(model: Any) -> Scorer | None:
-        return None if model is None else Scorer(model, given.classes, registry, progress, client)
-
-    scorers = scorer_of(model), scorer_of(baseline)
-    new = Subject.of(data, scorers[0], data.scores, threshold)
-    old = Subject.of(data, scorers[1], data.baseline, threshold)
+    new = Subject.of(data, scorer, data.scores, threshold)
+    old = Subject.of(data, old_scorer, data.baseline, threshold)
     if (old or challenge) and not new:
         raise InputError("A baseline or a challenge set needs --scores or --model beside it.")
 
@@ -91,7 +90,7 @@ def audit(
         "data": given.name,
         "rows": len(given),
         "row_counts": row_counts(given, data, groups, new),
-        "model": None,
+        "model": scorer and {"name": scorer.name},
         "threshold": new and new.threshold,
         "resamples": resamples,
         "seed": seed,
@@ -112,9 +111,9 @@ def audit(
         table.add_data_scores(data.labels, smoothing)
     progress("Measuring", 2, 3)
 
-    if new and new.scorer:
-        budget = budget_of(new.scorer, max_calls)
-        flips, more, flipped = _probe(data, new, new.scorer, table, terms, budget, seed)
+    if new and scorer and not scorer.corrects:
+        budget = budget_of(scorer, max_calls)
+        flips, more, flipped = _probe(data, new, scorer, table, terms, budget, seed)
         overall |= flips
         result |= more
         shown["Decisions that a swap changes"] = flipped

@@ -15,7 +15,7 @@ from evenhand.metrics.estimates import Floats
 
 @dataclass(frozen=True)
 class Subject:
-    """A classifier as the audit sees it. `scorer` is there if it can be asked about other texts."""
+    """A classifier as the audit sees it. `scorer` is there unless it is only a column."""
 
     scores: Floats
     threshold: float
@@ -25,7 +25,7 @@ class Subject:
     def of(
         cls, data: Dataset, scorer: Scorer | None, column: Floats | None, threshold: float | None
     ) -> "Subject | None":
-        scores = scorer(data.texts, data.tags, f"Scoring with {scorer.name}") if scorer else column
+        scores = _scores(data, scorer, column)
         if scores is None:
             return None
         if len(outside := data.row_numbers[(scores < 0) | (scores > 1)]):
@@ -45,11 +45,21 @@ class Subject:
 
     def on(self, other: Dataset) -> Floats:
         """The same classifier's scores on other rows."""
-        if self.scorer:
-            return self.scorer(other.texts, other.tags, "Scoring the challenge set")
-        if other.scores is None or np.isnan(other.scores).any():
+        given = other.scores is not None and not np.isnan(other.scores).any()
+        scores = _scores(other, self.scorer, other.scores if given else None)
+        if scores is None:
             raise InputError("Without --model, every row of the challenge set needs a score.")
-        return other.scores
+        return scores
+
+
+def _scores(data: Dataset, scorer: Scorer | None, column: Floats | None) -> Floats | None:
+    if scorer is None:
+        return column
+    if not (scorer.own and scorer.corrects):
+        return scorer(data.texts, data.tags, f"Scoring with {scorer.name}")
+    if column is None:
+        raise InputError(f"{scorer.name} corrects another classifier's scores; give --scores too.")
+    return scorer.own.score(data.texts, tags=data.tags, scores=column)
 
 
 def scored_rows(data: Dataset, *, scores: bool, baseline: bool) -> Dataset:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from evenhand.cli import audit, image, vectors
+from evenhand.cli import audit, compare, image, mitigate, moderate, train, vectors
 from evenhand.cli.output import BAD_INPUT
 from evenhand.errors import EvenhandError
 from evenhand.report.visible import visible
@@ -17,6 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(audit.audit)
+app.command()(train.train)
+app.command()(mitigate.mitigate)
+app.command()(compare.compare)
+app.command()(moderate.moderate)
 app.command()(image.image)
 app.add_typer(vectors.app, name="vectors")
 

@@ -64,8 +64,6 @@ def audit(
     scheduler: Scheduler = None,
 ) -> None:
     """Report what a classifier, or a labelled file, unfairly reacts to."""
-    if scores and model:
-        raise InputError("Give --scores or --model, not both. To compare them, use --baseline.")
     if data is None and model is None:
         raise InputError("Give a DATA file, or a --model to probe on the built-in templates.")
     for rule in fail_if or ():
@@ -80,8 +78,10 @@ def audit(
     plain = dataclasses.replace(flags, where=None, join=None, id=None, group=None, split=None)
     # One of our own models says how its images are to be read; another is loaded after the data.
     subject = named_model(model) if model and Path(model).is_file() else model
+    like = getattr(subject, "model", None)
+    if scores and model and not getattr(like, "needs_scores", False):
+        raise InputError("Give --scores or --model, not both. To compare them, use --baseline.")
     with connected(scheduler) as client, progress_bars() as progress:
-        like = getattr(subject, "model", None)
         how: dict[str, Any] = {
             "scores": scores,
             "like": like,

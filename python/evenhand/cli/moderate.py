@@ -110,7 +110,7 @@ def _arguments(texts: list[str], images: list[str], scores: list[float]) -> Iter
 
 
 def _table(rows: "Dataset", *, sending: bool) -> Iterable[Job]:
-    from evenhand.data.pictures import _portable as portable
+    from evenhand.data.pictures import portable as portable
 
     def items(part: "Dataset") -> Iterator[Any]:
         if not (part.images or part.tags or part.scores is not None):

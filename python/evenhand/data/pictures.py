@@ -71,13 +71,13 @@ def readings(
         yield from reader.stream(sources, progress)
         return
     starts = range(0, len(sources), _JOB_IMAGES)
-    jobs = ([*map(_portable, sources[start : start + _JOB_IMAGES])] for start in starts)
+    jobs = ([*map(portable, sources[start : start + _JOB_IMAGES])] for start in starts)
     for start, results in zip(starts, spread(_read, reader, jobs, client), strict=True):
         progress("Reading images", start + len(results), len(sources))
         yield from results
 
 
-def _portable(source: Any) -> Any:
+def portable(source: Any) -> Any:
     """A worker may not see our files, so it is sent their bytes."""
     try:
         return content(source) if isinstance(source, str | Path) else source
