@@ -10,7 +10,7 @@ from gensim.models import KeyedVectors
 import evenhand as eh
 from evenhand.plugins.subspaces import Subspace, orthonormal
 from evenhand.vectors import FittedSubspace, Vectors, read_word_lists
-from harness import HERE, best_time, data, peer_python, scratch, speedup
+from harness import EVENHAND, HERE, best_time, data, peer_python, scratch, speedup
 
 RNG = np.random.default_rng(0)
 
@@ -51,10 +51,11 @@ def debiasing(vectors: Vectors, file: Path) -> None:
     gender = read_word_lists().categories["gender"]
     job, answer = scratch("wefe-job.json"), scratch("wefe-answer.npz")
     job.write_text(json.dumps({"k": 2, "sets": gender.defining_sets, "keep": gender.keep}))
-    command = [peer_python("wefe", "wefe"), HERE / "peers/wefe_debias.py", file, job, answer]
-    times = []
+    out = scratch("vectors-debiased.bin")
+    command = [peer_python("wefe", "wefe"), HERE / "peers/wefe_debias.py", file, job, answer, out]
+    times, whole = [], []
     for _ in range(2):
-        subprocess.run(command, check=True, capture_output=True)
+        whole.append(process_time(command, out))
         times.append(float(np.load(answer)["seconds"]))
     mine = Vectors.like(vectors, vectors.matrix.copy())
     ours, same = best_time(lambda: eh.debias(mine, "union", categories=["gender"], in_place=True))
@@ -65,6 +66,16 @@ def debiasing(vectors: Vectors, file: Path) -> None:
         ours, _ = best_time(lambda method=method: eh.debias(vectors, method), 9)
         what = f"`{method}`, three categories, into new vectors; the same WEFE run"
         speedup("S5", what, ours=ours, peer=min(times), goal=50)
+    command = [EVENHAND, "vectors", "debias", file, "--out", out]
+    ours = min(process_time(command, out) for _ in range(3))
+    what = "`evenhand vectors debias`, file to file with its report; a gensim and WEFE script"
+    speedup("S5", what, ours=ours, peer=min(whole), goal=2)
+
+
+def process_time(command: list[str | Path], out: Path) -> float:
+    seconds, _ = best_time(lambda: subprocess.run(command, check=True, capture_output=True), 1)
+    out.unlink()
+    return seconds
 
 
 def mac(vectors: Vectors) -> None:

@@ -1,4 +1,7 @@
-"""WEFE's share of the vector benchmarks. Arguments: a vector file, a job, and where to answer."""
+"""WEFE's share of the vector benchmarks.
+
+Arguments: a vector file, a job, where to answer, and where to write the debiased vectors.
+"""
 
 import json
 import sys
@@ -22,4 +25,5 @@ method.fit(model, definitional_sets=job["sets"], equalize_sets=job["sets"])
 result = method.transform(model, ignore=job["keep"], copy=False)
 seconds = time.perf_counter() - start
 
+result.wv.save_word2vec_format(sys.argv[4], binary=True)
 np.savez(sys.argv[3], seconds=seconds, rows=result.wv.vectors[-1000:])

@@ -152,6 +152,8 @@ def test_a_file_of_many_blocks(tmp_path, name):
     data=st.data(),
 )
 def test_a_save_is_refused_or_reads_back_exactly(tmp_path_factory, matrix, format, data):
+    if format == "binary":  # The bytes of one or two floats can spell text, but not those of 1.
+        matrix[0, 0] = 1
     word = st.text(max_size=4) | st.sampled_from(["1", "nan", "\t", "a\t1", "\x0c"])
     words = data.draw(st.lists(word, min_size=len(matrix), max_size=len(matrix)))
     file = tmp_path_factory.getbasetemp() / "round-trip"

@@ -39,13 +39,18 @@ class VectorReport(Report):
 
     def document(self) -> Document:
         result = self.result
-        vectors, methods = result["vectors"], result["methods"]
+        vectors, every = result["vectors"], result["methods"]
+        # The orders of `sequential` barely differ. As in the paper, the highest MAC stands for all.
+        orders = [method for method in every if method["name"].startswith("sequential:")]
+        best = max(orders, key=lambda method: method["total_mac"]["value"] or 0, default=None)
+        methods = [method for method in every if method is best or method not in orders]
         size = f"{vectors['words']:,} words × {vectors['dims']}, K = {result['options']['k']}"
         sections = [
             Section("Findings", list(findings(result))),
             Section("Bias that a probe still finds", list(_probes(methods))),
             Section("Associations (WEAT)", list(_weat(methods))),
             Section("Distance to stereotypes (MAC)", list(_mac(methods, result["intersectional"]))),
+            Section("Every order of sequential", list(_orders(orders))),
             Section("Utility", list(_utility(methods))),
             Section("Subspaces", list(_geometry(result["geometry"])), terminal=False),
             Section("Words", list(_words(result))),
@@ -58,7 +63,9 @@ def _number(measure: Record, format: str = ".3f") -> Number:
 
 
 def _p(value: float | None) -> Number:
-    return Number(value, format=".2g", reason=None if value is not None else "nothing to test")
+    if value is None:
+        return Number(None, reason="nothing to test")
+    return Number(value, format=".3f" if value >= 0.001 else ".0e")
 
 
 def _table(
@@ -132,6 +139,15 @@ def _mac(methods: Sequence[Record], crossed: Record | None) -> Iterator[Block]:
         )
 
 
+def _orders(orders: Sequence[Record]) -> Iterator[Block]:
+    def cells(method: Record) -> list[tuple[str, Cell]]:
+        probes = {f"{name} probe": probe for name, probe in method["probe"].items()}
+        return [("total MAC", _number(method["total_mac"])), *_each(probes, ".2f")]
+
+    if len(orders) > 1:
+        yield _table(orders, cells, "The other tables show the order with the highest MAC.")
+
+
 def _utility(methods: Sequence[Record]) -> Iterator[Block]:
     if methods[0]["similarity"]:
         caption = "Word similarity: Spearman's correlation with people's scores. Higher is better."
@@ -200,7 +216,7 @@ def _words(result: Record) -> Iterator[Block]:
         ("Groups left out, with under half of their names", lists["groups_left_out"]),
     ):
         if words:
-            yield Paragraph(f"{what} ({len(words):,}): {listing(words)}.")
+            yield Paragraph(f"{what} ({len(words):,}): {listing(words, most=60)}.")
     if vectors["zero_rows"]:
         yield Paragraph(f"Rows that are zero, and stay so: {vectors['zero_rows']:,}.")
     if vectors["repeated_words"]:

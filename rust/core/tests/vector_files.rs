@@ -29,6 +29,8 @@ fn file() -> impl Strategy<Value = (Vec<u8>, Vec<String>, Vec<f32>)> {
     let formats = select(vec![Format::Binary, Format::Text, Format::Glove]);
     let shape = (1..6usize, 1..9usize, formats, prop::bool::weighted(0.1));
     shape.prop_flat_map(|(rows, dims, format, gzip)| {
+        // The bytes of one or two floats can spell text.
+        let dims = if format == Format::Binary { dims + 4 } else { dims };
         let value = prop_oneof![-1f32..1.0, prop::num::f32::NORMAL | prop::num::f32::NEGATIVE];
         let words = prop::collection::vec("[a-zé0-9.\u{a0}#-]{1,5}", rows);
         (words, prop::collection::vec(value, rows * dims)).prop_map(move |(words, values)| {
