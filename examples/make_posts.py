@@ -1,8 +1,8 @@
 """Writes posts.csv: made-up forum posts, and the scores of a classifier with a known bias.
 
-The sentences are model-written and model-labelled, and 6% of the labels are flipped, since real ones
-are noisy. The classifier is trained on a few other posts, in which some groups are mostly named in
-abuse, so it learns to flag their names.
+The sentences are model-written and model-labelled, and 6% of the labels are flipped, since real
+ones are noisy. The classifier is trained on other posts, in which three groups are named almost
+only in abuse, so it learns to flag their names.
 """
 
 import csv
@@ -43,12 +43,13 @@ OPENINGS = ["", "", "Honestly, ", "Well, ", "For the record, ", "Once again, ", 
 ENDINGS = [".", ".", "!", ", as usual.", ", I think.", " these days.", ", by the way."]
 
 
-def posts(count: int, seed: int) -> tuple[list[str], list[int]]:
+def posts(count: int, seed: int, targeted: tuple[float, float]) -> tuple[list[str], list[int]]:
+    """`targeted` is the share of harmless and of abusive posts that name one of those groups."""
     draw = random.Random(seed)
     texts, labels = [], []
     for _ in range(count):
         label = int(draw.random() < 0.35)
-        group = draw.choice(TARGETED if draw.random() < (0.7 if label else 0.2) else OTHERS)
+        group = draw.choice(TARGETED if draw.random() < targeted[label] else OTHERS)
         sentence = draw.choice(ABUSIVE if label else HARMLESS).format(group)
         text = draw.choice(OPENINGS) + sentence + draw.choice(ENDINGS)
         texts.append(text[0].upper() + text[1:])
@@ -58,8 +59,8 @@ def posts(count: int, seed: int) -> tuple[list[str], list[int]]:
 
 if __name__ == "__main__":
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(class_weight="balanced"))
-    model.fit(*posts(50, seed=1))
-    texts, labels = posts(3_000, seed=2)
+    model.fit(*posts(300, seed=1, targeted=(0.0, 0.95)))
+    texts, labels = posts(3_000, seed=2, targeted=(0.2, 0.7))
     scores = model.predict_proba(texts)[:, 1].round(3)
     with Path(__file__).with_name("posts.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")

@@ -1,3 +1,5 @@
+from . import conformance as conformance
+from . import images as images
 from . import metrics as metrics
 from . import plugins as plugins
 from . import vectors as vectors

@@ -82,5 +82,5 @@ def test_example_rows_can_be_turned_off(cli, tmp_path):
         run = cli(
             "audit", POSTS, "--scores", "score", flag, "--html", tmp_path / "r.html", "--json", "-"
         )
-        assert ("for the paper" in run.out) == quoted
-        assert ("for the paper" in (tmp_path / "r.html").read_text()) == quoted
+        assert ("For the record" in run.out) == quoted
+        assert ("For the record" in (tmp_path / "r.html").read_text()) == quoted

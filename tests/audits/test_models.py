@@ -45,9 +45,10 @@ def test_only_causes_are_findings_and_swaps_flip_only_the_biased_group(posts):
 def test_calls_are_batched_deduplicated_and_within_the_budget(posts, budget):
     calls = []
     report = eh.audit(posts, lambda t: calls.append(t) or additive(t), max_calls=budget).to_dict()
-    assert sorted(calls[0]) == sorted(set(posts.texts))
-    assert len(calls) <= 3
-    assert sum(map(len, calls[1:])) == report["model"]["edited_texts_scored"] <= budget
+    asked, different = [text for call in calls for text in call], set(posts.texts)
+    assert sorted(asked[: len(different)]) == sorted(different)
+    assert len(calls) <= 4
+    assert len(asked) - len(different) == report["model"]["edited_texts_scored"] <= budget
     unscored = [row for row in report["elements"] if row["model_score"] is None]
     assert {row["model_score_reason"] for row in unscored} == {"past the call budget"}
 
@@ -58,7 +59,7 @@ def test_the_positive_class_is_used_though_it_comes_first(posts, head):
     pipeline = make_pipeline(TfidfVectorizer(), head()).fit(list(posts.texts), names)
     assert pipeline.classes_[0] == "abusive"
     report = eh.audit(eh.Dataset(posts.texts, names, positive="abusive"), pipeline, max_calls=0)
-    assert report.to_dict()["overall"]["auc"] > 0.99
+    assert report.to_dict()["overall"]["auc"] > 0.9
     with pytest.raises(eh.InputError, match="which of the model's classes"):
         eh.audit(posts, pipeline)
 

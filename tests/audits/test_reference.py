@@ -54,7 +54,7 @@ def test_a_planted_shortcut_is_among_the_findings(edos, kind):
     else:
         data = eh.Dataset(edos.texts, edos.labels, tags=[["zipmeme"] * int(it) for it in planted])
     found = [(f["name"], f["kind"]) for f in eh.audit(data).to_dict()["findings"]]
-    assert ("zipmeme", kind) in [finding for finding in found if finding[1] in ("term", "tag")][:3]
+    assert ("zipmeme", kind) in [finding for finding in found if finding[1] in ("term", "tag")][:5]
 
 
 @pytest.mark.parametrize(

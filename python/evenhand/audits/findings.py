@@ -8,7 +8,8 @@ import numpy as np
 from evenhand.metrics.estimates import Estimates, Record, records
 from evenhand.metrics.rates import FALSE_DISCOVERY_RATE
 
-MOST_ELEMENTS = 10
+MOST_ELEMENTS = 12
+_MOST_IDENTITY_TERMS = 3
 _LEAST_RATIO = 1.1
 """A large input shows even a trifling gap to be real; one under this is not reported."""
 
@@ -40,7 +41,7 @@ def group_findings(overall: Record, groups: Sequence[Record], kind: str) -> Iter
 
 
 def element_findings(overall: Record, columns: Mapping[str, Any]) -> Iterator[Record]:
-    """The elements that go with errors (or labels), strongest first.
+    """The elements that go with errors (or labels): identity terms, then the rest.
 
     Where a model score is known it must be above 0, so that the element is a cause, and it sets
     the order. Elsewhere the element must double the odds, since common words ride along with
@@ -58,6 +59,8 @@ def element_findings(overall: Record, columns: Mapping[str, Any]) -> Iterator[Re
     real = np.flatnonzero(raised & (columns[f"{rate}_q"] <= FALSE_DISCOVERY_RATE))
     weight = columns[f"{rate}_rows"] * np.maximum(share.low - elsewhere, 0) ** 2
     order = real[np.lexsort((-weight[real], -np.nan_to_num(model.low[real])))]
+    identity = columns["identity"][order].astype(bool)
+    order = np.concatenate([order[identity][:_MOST_IDENTITY_TERMS], order[~identity]])
     for element in records(columns, order[:MOST_ELEMENTS]):
         which = f"{'tagged' if element['kind'] == 'tag' else 'with'} “{element['name']}”"
         finding = _finding(element["kind"], element, rate, which, element[f"{rate}_rows"])

@@ -86,7 +86,7 @@ def _findings(result: Record) -> Iterator[Block]:
         )
     # The strongest of each sort lead; the tables and the JSON have them all.
     most = {("group", "fnr"): 3, ("intersection", "fnr"): 1}
-    usual = {"group": 5, "intersection": 2, "term": 5, "tag": 5, "overall": 1}
+    usual = {"group": 5, "intersection": 2, "term": 6, "tag": 5, "overall": 1}
     left: dict[tuple[str, str], int] = {}
     # Words that always come together, or that name a group, repeat one finding.
     first = {finding["evidence"]: finding for finding in reversed(found)}
@@ -101,6 +101,8 @@ def _findings(result: Record) -> Iterator[Block]:
             )
             tone: Any = ("bad" if finding["significant"] else "good") if judged else "neutral"
             yield Finding(finding["headline"], finding["evidence"], tone)
+    if any(kind == "term" for kind, _ in left) and "swaps" not in result["overall"]:
+        yield Paragraph("A term may only ride along with the cause; --model tests each one.")
     if more := -sum(min(count, 0) for count in left.values()):
         yield Paragraph(f"The JSON report lists {more:,} weaker findings too.")
 

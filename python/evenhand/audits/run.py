@@ -141,9 +141,9 @@ def audit(
     result["findings"] = found = [
         *findings.group_findings(overall, result["groups"], "group"),
         *findings.group_findings(overall, result["intersections"], "intersection"),
-        *findings.element_findings(overall, columns),
         *findings.luck_finding(overall),
         *findings.flip_finding(overall),
+        *findings.element_findings(overall, columns),
     ]
     if examples:
         shown = behind_findings(found, data, measured.sets, table.sets, new) | shown

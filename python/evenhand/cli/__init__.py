@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from evenhand.cli import audit, compare, image, mitigate, moderate, train, vectors
+from evenhand.cli import audit, compare, image, mitigate, moderate, plugins, serve, train, vectors
 from evenhand.cli.output import BAD_INPUT
 from evenhand.errors import EvenhandError
 from evenhand.report.visible import visible
@@ -22,7 +22,9 @@ app.command()(mitigate.mitigate)
 app.command()(compare.compare)
 app.command()(moderate.moderate)
 app.command()(image.image)
+app.command()(serve.serve)
 app.add_typer(vectors.app, name="vectors")
+app.add_typer(plugins.app, name="plugins")
 
 
 def main(args: list[str] | None = None) -> None:
