@@ -18,8 +18,8 @@ def python(code, *args, **options):
 def test_ctrl_c_ends_a_rust_call_that_would_take_hours():
     child = python(
         "import numpy as np; from evenhand._core import stats\n"
-        "n = 1_000_000; sets = np.arange(n + 1), np.zeros(n, np.uint32), 1; rows = np.ones(n, bool)\n"
-        "print(flush=True); stats.shuffled_counts(sets, rows, 5, 10**7, 0)"
+        "n = 1_000_000; sets = np.arange(n + 1), np.zeros(n, np.uint32), 1\n"
+        "print(flush=True); stats.shuffled_counts(sets, np.ones(n, bool), 5, 10**7, 0)"
     )
     try:
         child.stdout.readline()
@@ -68,3 +68,10 @@ def test_a_command_imports_only_what_it_needs(command, unwanted):
     imported = set(python(at_exit + MAIN, *command.split()).communicate()[1].split())
     assert "evenhand.cli" in imported
     assert not imported & unwanted
+
+
+def test_a_report_prints_on_an_ascii_terminal(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    child = python(MAIN, "audit", "examples/posts.csv")
+    assert "labelled abusive" in child.communicate()[0]
+    assert child.returncode == 0

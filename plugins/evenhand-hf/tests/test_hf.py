@@ -39,7 +39,9 @@ def saved(folder, architecture):
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad"]
     tokenizer = BertTokenizer(vocab={word: at for at, word in enumerate(words)})
     sizes = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8}
-    config = BertConfig(vocab_size=7, id2label=dict(enumerate("abc")), initializer_range=1, **sizes)
+    config = BertConfig(
+        vocab_size=7, id2label=dict(enumerate("abc")), initializer_range=1.0, **sizes
+    )
     model = architecture(config).eval()
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)

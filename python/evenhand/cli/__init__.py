@@ -1,5 +1,6 @@
 """The `evenhand` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -28,6 +29,8 @@ app.add_typer(plugins.app, name="plugins")
 
 
 def main(args: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a post.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(args, prog_name="evenhand")
     except (EvenhandError, OSError) as error:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -23,13 +24,15 @@ _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 
 
 def fold(value: object) -> str:
-    """A cell as it is compared: without case or edge spaces, and `1.0` as `1`."""
-    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", " ".join(str(value).split()).casefold())
+    """A cell as it is compared: in one Unicode form, without case, edge spaces or a closing full
+    stop, and `1.0` as `1`."""
+    plain = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
+    return re.sub(r"^(-?\d+)[.,]0*$|(?<=\w)\.$", r"\1", plain)
 
 
 def fold_name(name: str) -> str:
     """A column's name as it is compared."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def as_column(values: Any, what: str) -> pa.Array:

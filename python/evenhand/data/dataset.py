@@ -161,7 +161,7 @@ class Dataset:
         if (bad := self._sized(other, what) | np.isinf(numbers)).any():
             raise InputError(
                 f"Row {self._first(bad)}: the {what} must be numbers, or empty where there is "
-                f"none ({bad.sum():,} rows are not)."
+                f"none (rows like it: {bad.sum():,})."
             )
         return numbers
 

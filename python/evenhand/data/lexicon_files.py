@@ -69,7 +69,7 @@ def _read(path: StrPath, encoding: str | None) -> Iterator[Entry]:
     else:
         table = read_table(path, expected=["term"], encoding=encoding)
         columns = [
-            as_strings(table.column(field, "a header that says term"), field).to_pylist()
+            as_strings(table.column(field, "the word term in its header"), field).to_pylist()
             if field == "term" or table.find(field)
             else [""] * len(table.row_numbers)
             for field in Entry._fields

@@ -140,6 +140,8 @@ def read_dataset(
     data.name = Path(path).name
     data.sources = [Path(file).resolve() for file in (path, join) if file]
     data.why_unlabelled = str(_unclear(table, "the label", "--label"))
+    if texts is None and not image:
+        data.notes.append(f"Terms were not read. {_unclear(table, 'the text', '--text')}")
     if left_out:
         data.notes.append(f"{left_out:,} rows of the file do not meet --where and are left out.")
     if image:
