@@ -49,6 +49,13 @@ class Ngrams:
     def explain(
         self, text: str, extra: float, offset: Offset | None, most: int
     ) -> tuple[float, list[tuple[str, float, list[tuple[int, int]]]]]: ...
+    def json_lines(
+        self,
+        texts: _Texts,
+        rows: Sequence[int],
+        offset: Offset | None,
+        format: tuple[float, str, int],
+    ) -> bytes: ...
     def term_changes(
         self, texts: _Texts, extras: _Floats | None, offset: Offset | None
     ) -> tuple[list[str], _Floats]: ...

@@ -91,8 +91,10 @@ def _network(rows: Floats, labels: Labels, weights: Floats, seed: int) -> State:
     size = min(200, len(rows))
     network = MLPClassifier((100,), alpha=0.05, batch_size=size, random_state=random)
     # About 2,500 steps: small sets need more passes, and large ones overfit in as many.
-    for _ in range(int(np.clip(2_500 * size / len(rows), 5, 200))):
-        network.partial_fit(rows.astype(np.float32), labels, weights, classes=[False, True])
+    passes, rows32 = int(np.clip(2_500 * size / len(rows), 5, 200)), rows.astype(np.float32)
+    order = np.tile(np.arange(len(rows)), passes)
+    for part in np.array_split(order, min(passes, len(order) // 20_000 + 1)):
+        network.partial_fit(rows32[part], labels[part], weights[part], classes=[False, True])
     (hidden, output), (biases, bias) = network.coefs_, network.intercepts_
     layers = {"hidden": hidden, "biases": biases, "weights": output[:, 0], "bias": bias[0]}
     return {"kind": "network", **layers}

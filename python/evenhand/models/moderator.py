@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +12,13 @@ from evenhand.data.tags import as_tags
 from evenhand.errors import EvenhandError, InputError, PluginError
 from evenhand.files import StrPath, existing_file, replacing
 from evenhand.models import file
-from evenhand.models.decision import Decision, Reason
+from evenhand.models.decision import Decision
 from evenhand.models.encoding import Encoding
 from evenhand.models.needs import check_installed
 from evenhand.models.ngrams import NgramModel
 from evenhand.models.pipeline import Pipeline
 from evenhand.models.posts import Post, as_texts, checked_given, fingerprints
-from evenhand.models.reasons import reasons_of
+from evenhand.models.reasons import reason_count, reasons_of
 from evenhand.plugins.mitigations import Floats, State, Tags
 from evenhand.plugins.registry import Registry
 from evenhand.progress import Progress, silent
@@ -56,6 +55,8 @@ class Moderator:
         self._options: dict[str, Any] = {"registry": registry, "encoder": spec, "model": model}
         self._options |= {"ocr": ocr, "tagger": tagger}
         self._threshold = float(file.array(state, "threshold"))
+        if not 0 <= self._threshold <= 1 + 1e-9 or not isinstance(state["card"], dict):
+            raise ValueError("the threshold is out of range, or the card is missing")
         self._seen = np.asarray(state["seen"], np.uint64)
         self.model_id: str = str(state["model_id"])
         """Changes whenever a decision could."""
@@ -109,8 +110,7 @@ class Moderator:
         if whole and type(text) is str and image is None and tags is None and score is None:
             text = valid_text(text)
             value = whole.kernel.explain(text, 0.0, self._pipeline.offset, 0)[0]
-            why = functools.partial(self._reasons, text, {}, None, value, _count(reasons))
-            return Decision(self.model_id, self._threshold, text, value, why)
+            return self._decision(text, {}, None, value, reason_count(reasons))
         item = {"text": text, "image": image, "tags": tags, "score": score}
         (decision,) = self.moderate_many([item], reasons=reasons)
         if decision.error:
@@ -127,7 +127,12 @@ class Moderator:
         """
         if isinstance(items, str | bytes | Mapping) or hasattr(items, "columns"):
             raise InputError("Give moderate_many a list of items, or give one to moderate.")
-        most, posts = _count(reasons), [*map(self._post, items)]
+        most, items = reason_count(reasons), list(items)
+        if self.instant and all(type(item) is str for item in items):
+            texts = [*map(valid_text, items)]
+            pairs = zip(texts, self.score(texts).tolist(), strict=True)
+            return [self._decision(text, {}, None, value, most) for text, value in pairs]
+        posts = [*map(self._post, items)]
         views = [[post] if isinstance(post, Post) else post for post in posts]
         notes: dict[int, Sequence[str]] = {}
         shown = {at: p for at, p in enumerate(posts) if isinstance(p, Post) and p.image is not None}
@@ -149,10 +154,8 @@ class Moderator:
                 continue
             value = max(results)
             text, _, tags, given = some[results.index(value)]
-            why = functools.partial(self._reasons, text, tags, given, value, most)
-            decisions.append(
-                Decision(self.model_id, self._threshold, text, value, why, notes.get(at, ()))
-            )
+            decisions.append(self._decision(text, tags, given, value, most))
+            decisions[-1].notes = notes.get(at, ())
         return decisions
 
     def score(self, texts: Any, *, tags: Sequence[Any] | None = None, scores: Any = None) -> Floats:
@@ -274,16 +277,10 @@ class Moderator:
                     return [error]
         return self._each(posts[: len(posts) // 2]) + self._each(posts[len(posts) // 2 :])
 
-    def _reasons(
+    def _decision(
         self, text: str, tags: Tags, given: float | None, score: float, most: int
-    ) -> list[Reason]:
-        def scoring(texts: list[str], tags: Sequence[Tags]) -> Floats:
-            return self._scores(texts, tags, None if given is None else np.full(len(texts), given))
-
-        return reasons_of(self._pipeline, scoring, text, tags, score, most)
-
-
-def _count(reasons: int | None) -> int:
-    if reasons is not None and reasons < 0:
-        raise InputError("The count of reasons must be 0 or more.")
-    return sys.maxsize if reasons is None else min(reasons, sys.maxsize)
+    ) -> Decision:
+        why = functools.partial(
+            reasons_of, self._pipeline, self._scores, text, tags, given, score, most
+        )
+        return Decision(self.model_id, self._threshold, text, score, why)

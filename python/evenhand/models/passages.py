@@ -30,7 +30,7 @@ class Windows:
         lengths = np.array([len(tokenize(text)) for text in texts[sample]])
         abusive = lengths[labels[sample]] if labels[sample].any() else lengths
         long = int(np.clip(np.quantile(lengths, 0.98), 64, 256))
-        return cls(long, int(np.clip(np.median(abusive), 20, 40)), 0.5)
+        return cls(long, int(np.clip(np.median(abusive), 20, 40)), 0.65)
 
     def cut(self, text: str) -> Sequence[tuple[int, int]]:
         """Where the text's half-overlapping passages are. One that is not long is its own."""

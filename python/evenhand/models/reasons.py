@@ -1,10 +1,14 @@
 """Why a post got its score: each term and tag is left out in turn."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from evenhand._core import model as core
 from evenhand._core.text import without_terms
+from evenhand.errors import InputError
 from evenhand.models.decision import Reason
 from evenhand.models.ngrams import NgramModel
 from evenhand.models.pipeline import Pipeline
@@ -17,9 +21,22 @@ MOST_CHARACTERS = {True: 20_000_000, False: 100_000}
 
 
 def reasons_of(
-    pipeline: Pipeline, scoring: Scoring, text: str, tags: Tags, score: float, most: int
+    pipeline: Pipeline,
+    scores: Callable[[list[str], Sequence[Tags], Floats | None], Floats],
+    text: str,
+    tags: Tags,
+    given: float | None,
+    score: float,
+    most: int,
 ) -> list[Reason]:
-    """The `most` terms and tags whose removal changes `score` furthest."""
+    """The `most` terms and tags whose removal changes `score` furthest.
+
+    An outside classifier's `given` score is held fixed, which leaves the correction's reasons.
+    """
+
+    def scoring(texts: list[str], tags: Sequence[Tags]) -> Floats:
+        return scores(texts, tags, None if given is None else np.full(len(texts), given))
+
     if not most:
         return []
     if whole := pipeline.whole:
@@ -56,3 +73,9 @@ def _terms(
         Reason(term, "term", change, places[term])
         for term, change in zip(terms, changes, strict=True)
     ]
+
+
+def reason_count(reasons: int | None) -> int:
+    if reasons is not None and reasons < 0:
+        raise InputError("The count of reasons must be 0 or more.")
+    return sys.maxsize if reasons is None else min(reasons, sys.maxsize)

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 mod convert;
 mod model;
+mod model_lines;
 mod stats;
 mod text;
 mod vectors;

@@ -11,6 +11,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::convert::{Texts, detached, value_error};
+use crate::model_lines::{Format, json_lines};
 use crate::text::{Phrases, Places};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
@@ -162,7 +163,7 @@ impl Ngrams {
     ) -> PyResult<(f64, Vec<Reason>)> {
         let scorer = self.with(offset);
         let work = || {
-            let (score, reasons) = explain::explain(scorer, text, extra, most);
+            let (score, reasons) = explain::Explainer::default().explain(scorer, text, extra, most);
             let mut places = Places::new(text);
             let plain = reasons.into_iter().map(|reason| {
                 let spans = reason.spans.into_iter().map(|span| in_chars(&mut places, span));
@@ -171,6 +172,18 @@ impl Ngrams {
             (score, plain.collect())
         };
         if text.len() < BYTES_WORTH_RELEASING { Ok(work()) } else { detached(py, work) }
+    }
+
+    fn json_lines(
+        &self,
+        py: Python,
+        texts: Texts,
+        rows: Vec<i64>,
+        offset: Option<&Offset>,
+        format: Format,
+    ) -> PyResult<Vec<u8>> {
+        let scorer = self.with(offset);
+        texts.with(py, |texts| json_lines(scorer, texts, &rows, &format))
     }
 
     fn term_changes<'py>(

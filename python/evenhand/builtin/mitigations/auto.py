@@ -1,10 +1,14 @@
 """`auto` tries mitigations by cross-validation, and `none` does nothing."""
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from evenhand.audits.baseline import threshold_flagging
+from evenhand.audits.identities import phrases_in
+from evenhand.data.dataset import Dataset
+from evenhand.data.membership import Membership
 from evenhand.errors import InputError
 from evenhand.metrics.estimates import Record
 from evenhand.metrics.groups import MIN_CLASS_ROWS, NO_LARGE_GROUP
@@ -12,10 +16,11 @@ from evenhand.metrics.resampling import Resampled
 from evenhand.models.selection import flag_rates, scored_elements
 from evenhand.plugins.mitigations import Floats, State, Training, Trial, UnsuitedError
 
-RETRAININGS: Sequence[Sequence[str]] = ((), ("swap:strength=0.3",), ("reweight:strength=0.3",))
-COSTS = (10, 4, 2, 1, 0.3, 0.05)
-LEAST_GAIN = 0.02
-"""The share of the gap that a mitigation must remove to be worth having."""
+RETRAININGS = ("reweight", "swap")
+COSTS = (60, 40, 25, 16, 11, 8, 6, 4, 3, 2, 1.4, 1, 0.7, 0.4, 0.1)
+"""The offset's, from the mildest to the strongest."""
+LEAST_GAIN = 0.01
+"""The share of the gap that is worth any loss of accuracy."""
 
 
 class Nothing:
@@ -33,46 +38,62 @@ class Auto:
         self.auc, self.recall = auc, recall
 
     def choose(self, training: Training, trial: Trial) -> tuple[Sequence[str], State]:
-        plain = trial([])
-        judge = _Judge(training, plain)
+        judge = _Judge(training, trial, self.auc, self.recall)
         if not judge.counted.any():
             return [], {"why": f"Nothing could be compared: {NO_LARGE_GROUP}.", "tried": []}
-        none = judge([], plain)
-        tried: list[Record] = [none | {"allowed": True}]
-        for first in RETRAININGS:
-            options = [first] * bool(first) + [[*first, f"offset:cost={c:g}"] for c in COSTS]
-            for specs in options:
-                try:
-                    result = judge(specs, trial(specs))
-                except UnsuitedError:
-                    break
-                losses = [none[name] - result[name] for name in ("auc", "guarded_recall")]
-                allowed = losses[0] <= self.auc and losses[1] <= self.recall
-                tried.append(result | {"allowed": allowed})
-                if not allowed:
-                    break  # The options that follow are stronger.
-        best = min((row for row in tried if row["allowed"]), key=lambda row: row["total_gap"])
+        judge.allows([])
+        strongest = _strongest_offset(judge)
+        for retraining in RETRAININGS:
+            with contextlib.suppress(UnsuitedError):
+                if judge.allows([retraining]) and strongest is not None:
+                    # The retraining has spent some of the accuracy, so a milder offset may fit.
+                    for at in dict.fromkeys(max(strongest - step, 0) for step in (0, 2)):
+                        if judge.allows([retraining, _offset(at)]):
+                            break
+        none, allowed = judge.tried[0], [row for row in judge.tried if row["allowed"]]
+        near = min(row["gap"] for row in allowed) + LEAST_GAIN * none["gap"]
+        best = max((row for row in allowed if row["gap"] <= near), key=lambda row: row["auc"])
         limits = f"{self.auc:g} AUC and {self.recall:g} recall on the most abusive terms"
-        if best["total_gap"] >= (1 - LEAST_GAIN) * none["total_gap"]:
+        if none["gap"] <= near:
             why = f"In cross-validation nothing lowered FPED + FNED within the limits of {limits}."
-            return [], {"why": why, "tried": tried}
+            return [], {"why": why, "tried": judge.tried}
         why = (
-            f"Of {len(tried) - 1} tried in cross-validation, it gave the least FPED + FNED within "
-            f"the limits of {limits}: from {none['total_gap']:.2f} to {best['total_gap']:.2f}, "
-            f"with the AUC from {none['auc']:.3f} to {best['auc']:.3f}."
+            f"Of {len(judge.tried) - 1} tried in cross-validation, it gave about the least FPED + "
+            f"FNED within the limits of {limits}: over groups and identity terms, from "
+            f"{none['gap']:.2f} to {best['gap']:.2f}, with the AUC from {none['auc']:.3f} to "
+            f"{best['auc']:.3f}."
         )
-        return best["mitigations"], {"why": why, "tried": tried}
+        return best["mitigations"], {"why": why, "tried": judge.tried}
+
+
+def _offset(at: int) -> str:
+    return f"offset:cost={COSTS[at]:g}"
+
+
+def _strongest_offset(judge: "_Judge") -> int | None:
+    """The place of the last cost within the limits, by bisection."""
+    low, high = -1, len(COSTS)
+    with contextlib.suppress(UnsuitedError):
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if judge.allows([_offset(middle)]) else (low, middle)
+    return low if low >= 0 else None
 
 
 class _Judge:
     """Measures logits out of fold, at the flag rates of the unmitigated ones."""
 
-    def __init__(self, training: Training, plain: Floats) -> None:
-        self.labels, self.groups = training.labels, training.groups
+    def __init__(self, training: Training, trial: Trial, auc: float, recall: float) -> None:
+        self.trial, self.auc, self.recall, self.seed = trial, auc, recall, training.seed
+        self.labels, plain = training.labels, trial([])
+        self.tried: list[Record] = []
         self.counts = np.rint(flag_rates(plain, self.labels) * len(plain)).astype(int)
-        self.counted = (
-            self.groups.count(self.labels.view(np.uint8), 2).min(axis=0) >= MIN_CLASS_ROWS
-        )
+        self.plain_aucs = self._aucs(plain)
+        terms = phrases_in(Dataset(training.texts), training.lexicon)
+        named = [at for at, group in enumerate(terms.kinds) if group]
+        sets = Membership.beside(training.groups, terms.only(named))
+        self.counted = sets.count(self.labels.view(np.uint8), 2).min(axis=0) >= MIN_CLASS_ROWS
+        self.sets = sets.only(np.flatnonzero(self.counted))
         elements, scores = scored_elements(training)
         # An identity term may be among the most telling, and that is the bias to be taken out.
         raising = [
@@ -83,16 +104,24 @@ class _Judge:
         guarded = self.labels & (np.diff(elements.only(raising).matrix.indptr) > 0)
         self.guarded = guarded if guarded.any() else self.labels
 
-    def __call__(self, specs: Sequence[str], logits: Floats) -> Record:
-        gaps, recalls = [], []
+    def _aucs(self, logits: Floats) -> Floats:
+        nothing = Membership.empty(len(logits))
+        return Resampled(self.labels, logits, nothing, n_boot=100, seed=self.seed).overall["auc"]
+
+    def allows(self, specs: Sequence[str]) -> bool:
+        """Try the mitigations, and tell whether they keep to the limits."""
+        logits, gaps, recalls = self.trial(specs), [], []
         for count in self.counts:
             cut = threshold_flagging(logits, count)
-            draws = Resampled(self.labels, logits, self.groups, threshold=cut)
-            gaps.append(draws.summaries(self.counted)["total_gap"][0])
+            draws = Resampled(self.labels, logits, self.sets, threshold=cut)
+            gaps.append(draws.summaries(np.ones(len(self.sets.names), bool))["total_gap"][0])
             recalls.append(np.mean(logits[self.guarded] >= cut))
-        return {
-            "mitigations": list(specs),
-            "auc": float(draws.overall["auc"][0]),
-            "total_gap": float(np.mean(gaps)),
-            "guarded_recall": float(np.mean(recalls)),
-        }
+        aucs, recall = self._aucs(logits), float(np.mean(recalls))
+        losses = self.plain_aucs - aucs
+        # With a standard error to spare, so that the limit holds on new rows too.
+        allowed = losses[0] + np.nanstd(losses[1:]) <= self.auc and (
+            not self.tried or self.tried[0]["guarded_recall"] - recall <= self.recall
+        )
+        figures = {"auc": float(aucs[0]), "gap": float(np.mean(gaps)), "guarded_recall": recall}
+        self.tried.append({"mitigations": list(specs), **figures, "allowed": bool(allowed)})
+        return bool(allowed)

@@ -14,7 +14,7 @@ class Offset:
     scores. `fit="ridge"` regresses the logits on the label and the terms. `strength` scales either.
     """
 
-    def __init__(self, strength: float = 1.0, cost: float = 1.0, fit: str = "gaps") -> None:
+    def __init__(self, strength: float = 1.0, cost: float = 2.0, fit: str = "gaps") -> None:
         if not (0 <= strength <= 2 and 0 <= cost < math.inf and fit in ("gaps", "ridge")):
             raise InputError(
                 "offset takes a strength from 0 to 2, a cost of 0 or more, and fit=gaps or ridge."

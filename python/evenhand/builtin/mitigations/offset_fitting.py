@@ -11,13 +11,12 @@ from evenhand.models.selection import flag_rates
 from evenhand.plugins.mitigations import Floats, State, Training
 
 # In logits of a calibrated classifier.
-MOST_LOWERED, MOST_RAISED = 1.5, 1.5
-REACH = 3.0
+CAP = 1.5
+REACH = 2.0
 SOFTNESS = 0.4
 
 TERM_ROWS = 30
-TERM_WEIGHT = 0.3
-GROUP_RIDGE, TERM_RIDGE = 0.01, 0.05
+GROUP_RIDGE, TERM_RIDGE = 0.02, 0.08
 
 
 class Problem:
@@ -44,10 +43,9 @@ class Problem:
         self.held = sparse.hstack([terms.matrix @ homes, own], "csr").astype(float)
         self.ridges = np.repeat([GROUP_RIDGE, TERM_RIDGE], [len(places), len(self.common)])
 
-        # The gaps to close: those of the audit's groups and, with less weight, of each term.
+        # The gaps to close are those of the audit's groups, and those of each identity term.
         groups = training.groups.matrix[training.origins]
         self.sets = sparse.hstack([groups, own], "csr").astype(float)
-        self.importance = np.repeat([1, TERM_WEIGHT], [groups.shape[1], len(self.common)])
         self.rates = flag_rates(logits, self.labels)
 
     def ridge(self) -> Floats:
@@ -68,15 +66,13 @@ class Problem:
         sizes, totals = across @ classes, np.maximum(classes.sum(axis=0), 1)
         fewest = sizes.min(axis=1)
         # A small set's gap is mostly luck, and a gap below its standard error is hardly chased.
-        trust = (self.importance * fewest / (fewest + 2 * MIN_CLASS_ROWS))[:, None] / len(
-            self.rates
-        )
+        trust = (fewest / (fewest + 2 * MIN_CLASS_ROWS))[:, None] / len(self.rates)
         sizes = np.maximum(sizes, 1)
-        noise = 0.01**2 + 0.05 / sizes
+        noise = 0.01**2 + 0.2 / sizes
 
         def objective(point: Floats) -> tuple[float, Floats]:
             total = self.held @ point
-            shifts = total.clip(-MOST_RAISED, MOST_LOWERED)
+            shifts = total.clip(-CAP, CAP)
             moved, away = self.logits - shifts, shifts - shifts.mean()
             value = cost * np.mean(away**2) + self.ridges @ point**2
             pull = 2 * cost * away / len(away)
@@ -106,14 +102,14 @@ class Problem:
     def state(self, shifts: Floats) -> State:
         of_terms = np.zeros(len(self.phrases))
         of_terms[self.common] = shifts[len(self.names) :]
-        moved = self.logits - (self.held @ shifts).clip(-MOST_RAISED, MOST_LOWERED)
+        moved = self.logits - (self.held @ shifts).clip(-CAP, CAP)
         return {
             "terms": [entry.term for entry in self.phrases],
             "groups": self.names,
             "group_of_term": self.group_of,
             "term_shifts": self.scale * of_terms,
             "group_shifts": self.scale * shifts[: len(self.names)],
-            "limits": [-self.scale * MOST_RAISED, self.scale * MOST_LOWERED],
+            "limits": [-self.scale * CAP, self.scale * CAP],
             "pivot": self.scale * np.quantile(moved, 1 - self.rates).mean(),
             "reach": self.scale * REACH,
         }

@@ -40,7 +40,9 @@ impl Explainer {
     fn run(&mut self, scorer: Scorer, text: &str, extra: f64, every: bool) -> f64 {
         let Self { features, steps, places, spelling, changes } = self;
         places.clear();
+        places.reserve(64);
         spelling.clear();
+        spelling.reserve(text.len());
         changes.clear();
         let found = scorer.read(text, features, |token| {
             let term = spelling.len()..spelling.len() + token.term.len();
@@ -94,6 +96,28 @@ impl Explainer {
         score
     }
 
+    /// The score, and the `most` terms that move it furthest either way.
+    pub fn explain(
+        &mut self,
+        scorer: Scorer,
+        text: &str,
+        extra: f64,
+        most: usize,
+    ) -> (f64, Vec<Reason>) {
+        if most == 0 {
+            return (sigmoid(scorer.logit(text, extra, &mut self.features)), Vec::new());
+        }
+        let score = self.run(scorer, text, extra, false);
+        self.changes.retain(|&(_, change)| change != 0.0);
+        self.changes.sort_unstable_by(|a, b| b.1.abs().total_cmp(&a.1.abs()).then(a.0.cmp(&b.0)));
+        let reason = |&(at, change): &(usize, f64)| {
+            let same = self.places.iter().filter(|place| place.key == self.places[at].key);
+            let spans = same.map(|place| place.span.clone()).collect();
+            Reason { term: self.term(at), change, spans }
+        };
+        (score, self.changes.iter().take(most).map(reason).collect())
+    }
+
     fn term(&self, at: usize) -> String {
         String::from_utf8_lossy(&self.spelling[self.places[at].term.clone()]).into_owned()
     }
@@ -108,24 +132,6 @@ fn entangled(text: &str, places: &[Place]) -> bool {
         || text.contains(is_other) && text.contains(|c: char| c.is_alphabetic() && !is_other(c));
     places.windows(2).any(|two| two[0].span.end > two[1].span.start)
         || !text.is_ascii() && (mixed() || text.contains(is_flag))
-}
-
-/// The score, and the `most` terms that move it furthest either way.
-pub fn explain(scorer: Scorer, text: &str, extra: f64, most: usize) -> (f64, Vec<Reason>) {
-    if most == 0 {
-        return (sigmoid(scorer.logit(text, extra, &mut Features::default())), Vec::new());
-    }
-    let mut explainer = Explainer::default();
-    explainer.places.reserve(64);
-    explainer.spelling.reserve(text.len());
-    let score = explainer.run(scorer, text, extra, false);
-    explainer.changes.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let reason = |&(at, change): &(usize, f64)| {
-        let same = explainer.places.iter().filter(|place| place.key == explainer.places[at].key);
-        Reason { term: explainer.term(at), change, spans: same.map(|p| p.span.clone()).collect() }
-    };
-    let moving = explainer.changes.iter().filter(|(_, change)| *change != 0.0);
-    (score, moving.take(most).map(reason).collect())
 }
 
 /// Each term of the texts, with the sum of its changes and the sum of their squares.
@@ -168,6 +174,8 @@ impl Totals {
 /// Every token of the text, as its term and its place.
 pub fn tokens(text: &str) -> Vec<(String, Range<usize>)> {
     let mut all = Vec::new();
-    scan(text, |token| all.push((String::from_utf8_lossy(token.term).into_owned(), token.span)));
+    scan(text, |token| {
+        all.push((String::from_utf8_lossy(token.term).into_owned(), token.span));
+    });
     all
 }
