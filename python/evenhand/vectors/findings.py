@@ -1,5 +1,6 @@
 """What a report on word vectors concludes, in plain words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -25,7 +26,8 @@ def findings(result: Record) -> Iterator[Finding]:
     # A method is judged by the category in which it leaves the most.
     best = min(methods, key=lambda method: max(_probes(method).values(), default=1), default=None)
     if best is not None:
-        yield from _probe(original, best, among=len(methods))
+        names = {re.sub("^sequential:.*", "sequential", method["name"]) for method in methods}
+        yield from _probe(original, best, among=len(names))
     yield from _associations(best or original, original)
     for method in methods:
         if pairs := method["merged_words"]:
