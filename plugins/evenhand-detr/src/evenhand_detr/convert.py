@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 import onnx
+from onnx import helper, numpy_helper
 from onnxruntime import quantization
 from safetensors.numpy import load_file
 from sklearn.datasets import load_sample_images
 
+from evenhand.images import onnx_session
 from evenhand_detr.graph import RESNET, build
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -32,6 +34,8 @@ def convert(config_file: Path, weights_file: Path, folder: Path, *, int8: bool) 
             "it is not laid out as facebook/detr-resnet-50 is; export it, and use onnx:FOLDER."
         )
     model = build({name: values.astype(np.float32) for name, values in weights.items()}, config)
+    if int8:
+        _round_kernels(model)
     with tempfile.TemporaryDirectory(dir=folder) as drafts:
         draft = Path(drafts, "model.onnx")
         onnx.save(model, draft)
@@ -44,6 +48,25 @@ def convert(config_file: Path, weights_file: Path, folder: Path, *, int8: bool) 
         draft.replace(folder / "model.onnx")
 
 
+def _round_kernels(model: onnx.ModelProto) -> None:
+    """Round each convolution as the quantiser will, and move the mean error into its bias."""
+    layers = [node for node in model.graph.node if node.op_type == "Conv"]
+    names = list(dict.fromkeys(layer.input[0] for layer in layers[1:]))
+    model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
+    session = onnx_session(model.SerializeToString())
+    del model.graph.output[-len(names) :]
+    runs = [[x.mean(axis=(0, 2, 3)) for x in session.run(names, photo)] for photo in _Photos()]
+    means = {name: np.mean(each, axis=0) for name, *each in zip(names, *runs, strict=True)}
+    constants = {tensor.name: tensor for tensor in model.graph.initializer}
+    for layer in layers[1:]:  # The first takes the pixels, whose mean is 0.
+        kernel, bias = (numpy_helper.to_array(constants[name]) for name in layer.input[1:])
+        step = np.maximum(np.abs(kernel).max(axis=(1, 2, 3), keepdims=True), 1e-30) / 64
+        rounded = np.rint(kernel / step) * step
+        bias = bias + (kernel - rounded).sum(axis=(2, 3)) @ means[layer.input[0]]
+        for name, values in zip(layer.input[1:], (rounded, bias), strict=True):
+            constants[name].CopyFrom(numpy_helper.from_array(values, name))
+
+
 def _quantise(file: Path, nodes: list[str]) -> None:
     """The ResNet and the feed-forward layers. Attention stays in full precision."""
     # Weights take 7 bits, since processors without VNNI overflow on sums of 8-bit products.
@@ -52,6 +75,9 @@ def _quantise(file: Path, nodes: list[str]) -> None:
         file,
         file,
         _Photos(),
+        # A few extreme values would leave the rest too few levels.
+        calibrate_method=quantization.CalibrationMethod.Percentile,
+        extra_options={"CalibPercentile": 99.999},
         activation_type=quantization.QuantType.QUInt8,
         op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
         nodes_to_quantize=[name for name in nodes if name.startswith("resnet/")],

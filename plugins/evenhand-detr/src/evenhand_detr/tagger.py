@@ -37,7 +37,7 @@ def converted(model: str, *, int8: bool) -> Path:
         "evenhand", "detr", hashlib.sha256(key.encode()).hexdigest()[:16]
     )
     if not (folder / "model.onnx").exists():
-        # In a process of its own: the quantiser sets up logging, starts threads and takes 1 GB.
+        # In a process of its own: the quantiser sets up logging, starts threads and takes 3 GB.
         command = [sys.executable, "-P", "-m", "evenhand_detr.convert", config, weights, folder]
         done = subprocess.run(
             [*map(str, command), "int8" if int8 else "float"],
