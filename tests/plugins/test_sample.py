@@ -48,6 +48,14 @@ def test_all_four_in_one_saved_model(cli, table, tmp_path):
         eh.Moderator.load(model, registry=eh.Registry(allow=[]))
 
 
+def test_compare_takes_them_in_unasked(cli, table):
+    result = cli(
+        "compare", table, *PARTS, "--image", "image", "--resamples", 20, "--json", "-"
+    ).json
+    aucs = {method["name"]: method["auc"] for method in result["methods"]}
+    assert min(aucs["median"], aucs["length"]) > 0.8
+
+
 def test_median_debiases_real_vectors(cli, shared, tmp_path):
     source, out = shared / "data" / "vectors" / "gnews_merged.bin", tmp_path / "out.bin"
     assert cli("vectors", "debias", source, "--method", "median", "--out", out).code == 0
