@@ -56,6 +56,18 @@ def test_a_write_that_runs_out_of_room_leaves_the_earlier_file(tmp_path, command
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_command_stopped_while_it_writes_leaves_the_earlier_file(tmp_path, number, code):
+    (out := tmp_path / "out").write_text("earlier")
+    stop = (
+        f"import pathlib, signal; pathlib.Path.replace = lambda *_: signal.raise_signal({number})"
+    )
+    child = python(f"{stop}\n{MAIN}", "audit", "examples/posts.csv", "--json", out)
+    child.communicate()
+    assert child.returncode == code
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [

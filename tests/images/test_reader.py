@@ -225,11 +225,11 @@ def test_an_interrupted_run_resumes(reader, redness, tmp_path):
             raise KeyboardInterrupt
 
     sources = [shade(value) for value in range(20, 220)]
+    others = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         reader(cache=tmp_path).read_many(sources, interrupt)
-    for thread in threading.enumerate():
-        if thread.name.startswith("evenhand-images"):
-            thread.join()
+    for thread in set(threading.enumerate()) - others:
+        thread.join(30)
     assert reader(cache=tmp_path).read_many(sources)[-1].tags == {"red": 219 / 255}
     assert redness.seen == 200
 

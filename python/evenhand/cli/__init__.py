@@ -1,6 +1,7 @@
 """The `evenhand` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import io
+import signal
 import sys
 
 import typer
@@ -28,11 +29,24 @@ app.add_typer(vectors.app, name="vectors")
 app.add_typer(plugins.app, name="plugins")
 
 
+class _Terminated(BaseException):
+    """SIGTERM as an exception, so that unfinished files are removed on the way out."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
 def main(args: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a post.
         sys.stdout.reconfigure(errors="backslashreplace")
+    earlier = signal.signal(signal.SIGTERM, _terminate)
     try:
         app(args, prog_name="evenhand")
     except (EvenhandError, OSError) as error:
         print(f"Error: {visible(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except _Terminated:
+        sys.exit(128 + signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

@@ -7,6 +7,7 @@ import numpy as np
 from evenhand._core import text as core
 from evenhand.audits.challenge import matching
 from evenhand.audits.data_score import MIN_ROWS, data_scores, selected
+from evenhand.audits.elements import find_elements
 from evenhand.data.dataset import Dataset
 from evenhand.data.membership import Membership
 from evenhand.data.tags import present
@@ -17,8 +18,7 @@ from evenhand.plugins.mitigations import Floats, Posts, Training
 
 def scored_elements(training: Training) -> tuple[Membership, Floats]:
     """The selected elements, and their data scores."""
-    names, rows = core.index_terms(list(training.texts))
-    terms = Membership.from_csr(names, ["term"] * len(names), *rows)
+    terms = find_elements(Dataset(training.texts), min_rows=MIN_ROWS).sets
     sets = Membership.beside(terms, _tags(training))
     kept, _, scores = data_scores(sets, training.labels.astype(np.int8), MIN_ROWS, "default")
     chosen = selected(np.array(sets.kinds, str)[kept], scores.value)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from evenhand.audits.identities import groups_of
+from evenhand.blas import one_blas_thread
 from evenhand.data.dataset import Dataset
 from evenhand.data.lexicon import Lexicon
 from evenhand.data.lexicon_files import default_lexicon
@@ -129,8 +129,7 @@ class Trainer:
         plugins = {spec: self.setup.mitigation(spec) for spec in specs}
         plain = [spec for spec, plugin in plugins.items() if not hasattr(plugin, "choose")]
         choice = None
-        # Threads share out the folds. BLAS would make sums depend on the count of cores.
-        with threadpool_limits(1):
+        with one_blas_thread():
             for spec in [spec for spec in plugins if spec not in plain]:
                 trial = functools.partial(self._trial, tuple(plain))
                 with blamed_on(who_is(spec)):

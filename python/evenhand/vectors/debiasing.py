@@ -8,10 +8,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.blas import one_blas_thread
 from evenhand.errors import InputError, listing
 from evenhand.plugins.registry import Registry, default_registry
 from evenhand.plugins.subspaces import Evidence, Floats, Subspace, checked_build, checked_stages
-from evenhand.vectors.blas import one_blas_thread
 from evenhand.vectors.embedding import Vectors, as_vectors
 from evenhand.vectors.equalizing import equalized, identical_pairs
 from evenhand.vectors.lookup import Lookup

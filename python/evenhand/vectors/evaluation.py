@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.blas import one_blas_thread
 from evenhand.errors import InputError, PluginError, listing
 from evenhand.files import StrPath
 from evenhand.plugins.registry import Registry, default_registry
 from evenhand.progress import Progress, silent
-from evenhand.vectors.blas import one_blas_thread
 from evenhand.vectors.debiasing import Debiasing, Equalize, Fitter
 from evenhand.vectors.embedding import Vectors, as_vectors
 from evenhand.vectors.lookup import Lookup

@@ -38,14 +38,6 @@ fn pack<'py>(texts: &Bound<'py, PyList>) -> Option<Packed<'py>> {
 }
 
 #[pyfunction]
-fn index_terms<'py>(py: Python<'py>, texts: Texts) -> PyResult<(Vec<String>, Rows<'py>)> {
-    let index = texts.with(py, terms::index_terms)?;
-    let names = (0..index.holders.len()).map(|at| String::from_utf8_lossy(index.terms.get(at)));
-    let names = names.map(String::from).collect();
-    Ok((names, (index.starts.into_pyarray(py), index.ids.into_pyarray(py))))
-}
-
-#[pyfunction]
 fn term_index<'py>(
     py: Python<'py>,
     texts: Texts,
@@ -129,7 +121,6 @@ impl<'a> Places<'a> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tokenize, module)?)?;
-    module.add_function(wrap_pyfunction!(index_terms, module)?)?;
     module.add_function(wrap_pyfunction!(without_terms, module)?)?;
     module.add_function(wrap_pyfunction!(csv_rows, module)?)?;
     module.add_function(wrap_pyfunction!(is_utf8, module)?)?;

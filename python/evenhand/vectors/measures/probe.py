@@ -12,10 +12,10 @@ from evenhand.vectors.embedding import Vectors
 from evenhand.vectors.lookup import Lookup
 from evenhand.vectors.measures.bias import Rows
 from evenhand.vectors.measures.estimates import Record, estimate, null
-from evenhand.vectors.subspace import project
 
 WORDS_PER_END = 500
 FEWEST_PER_END = 20
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ def _ridge(rows: Floats, labels: NDArray[np.int_]) -> Floats:
     return np.asarray(np.linalg.solve(rows @ rows.T + np.eye(count), labels) @ rows)
 
 
+def _units(rows: NDArray[np.float32]) -> Floats:
+    wide = rows.astype(float)
+    return np.asarray(wide / np.maximum(np.linalg.norm(wide, axis=1, keepdims=True), 1e-300))
+
+
 def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
     """A probe for each category, on ordinary words that no list protects."""
     ordinary = np.array([word.isalpha() and word == word.lower() for word in vectors.words])
@@ -59,14 +64,15 @@ def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
     probes = {}
     for name, sets in lookup.defining_sets.items():
         sides = np.array(sets).T[list(lookup.lists.categories[name].contrast)]
-        one, other = (project(vectors.matrix[side]) for side in sides)
-        axis = (one - other).mean(axis=0, dtype=float)
+        one, other = (_units(vectors.matrix[side]) for side in sides)
+        axis = (one - other).mean(axis=0)
         ends = []
         if size >= FEWEST_PER_END:
             leaning = leanings(vectors.matrix, one, other)[candidates]
             low, high = np.partition(leaning, (size - 1, -size))[[size - 1, -size]]
-            outer = np.flatnonzero((leaning <= low) | (leaning >= high))
-            order = candidates[outer[np.argsort(leaning[outer], stable=True)]]
+            # The order deals the words into halves, and float32 would let the processor sway it.
+            outer = candidates[(leaning <= low + _ROUNDING) | (leaning >= high - _ROUNDING)]
+            order = outer[np.argsort(_units(vectors.matrix[outer]) @ axis, stable=True)]
             ends = [*order[:size].tolist(), *order[-size:].tolist()]
         probes[name] = Probe(axis / (np.linalg.norm(axis) or 1), ends)
     return probes

@@ -1,14 +1,16 @@
-"""Keeps BLAS on one thread. Subspaces, probes and taggers work on small matrices, where its threads
-gain little on an idle machine and cost tenfold on a busy one."""
+"""Keeps BLAS on one thread. On small matrices its threads gain little on an idle machine and cost
+tenfold on a busy one, and they would make sums depend on the count of cores."""
 
 import functools
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
 
-_libraries = functools.cache(lambda: ThreadpoolController().select(user_api="blas"))
+# The search is slow, and only an import can bring another library in.
+_libraries = functools.lru_cache(1)(lambda _modules: ThreadpoolController().select(user_api="blas"))
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 
@@ -18,7 +20,7 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_libraries().limit(limits=1))
+            _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1))
         _users += 1
     try:
         yield
