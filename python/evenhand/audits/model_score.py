@@ -1,6 +1,7 @@
 """The model score: what a classifier's score loses when an element is taken out of a row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import compress, count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,35 +21,42 @@ def model_scores(
     sets: Blocks,
     spellings: Mapping[str, Sequence[str]],
     scorer: Scorer,
-    scores: Floats,
+    scores: Callable[[], Floats],
     *,
-    priority: NDArray[np.intp],
+    priority: Callable[[], NDArray[np.intp]],
     budget: int,
     seed: int,
 ) -> tuple[Estimates, NDArray[np.int64]]:
     """The scores, and how many rows each rests on.
 
     At most `budget` edited rows are scored. If that is too few for all, each element's rows are
-    sampled, and the elements late in `priority` get none.
+    sampled, and the elements late in `priority` get none. `scores` gives the unedited rows',
+    which exact term scores do without.
     """
     from scipy import special  # Slow to import, and an audit of scores does without it.
 
     sizes, is_tag = sets.sizes(), np.array(sets.kinds, object) == "tag"
     sums, used = np.zeros((len(sizes), 2)), np.zeros_like(sizes)
     wanted = sizes if scorer.own else np.where(is_tag, 0, sizes)
-    if scorer.own and not spellings and (exact := _exact(data, sets, scorer.own)) is not None:
+    if (
+        scorer.own
+        and not spellings
+        and (exact := _exact(data, sets, is_tag, scorer.own)) is not None
+    ):
         sums, terms = exact, ~is_tag
         used[terms], wanted = sizes[terms], np.where(is_tag, sizes, 0)
-    sampled = allocate(wanted, priority, budget)
+    sampled = wanted if wanted.sum() <= budget else allocate(wanted, priority(), budget)
     if len(asked := np.flatnonzero(sampled)):
         random = np.random.default_rng(seed)
         holders = (held for slab in sets.narrowed(asked).slabs() for held in slab.holders())
         pairs = zip(holders, sampled[asked], strict=True)
-        rows = np.concatenate([random.choice(held, count, replace=False) for held, count in pairs])
+        rows = np.concatenate([random.choice(held, size, replace=False) for held, size in pairs])
         elements = np.repeat(asked, sampled[asked])
         for start in range(0, len(rows), _BATCH):
             row, element = rows[start : start + _BATCH], elements[start : start + _BATCH]
-            changes = scores[row] - _score_without(data.take(row), sets, element, spellings, scorer)
+            changes = scores()[row] - _score_without(
+                data.take(row), sets, element, spellings, scorer
+            )
             np.add.at(sums, element, np.stack([changes, changes**2], axis=1))
         used += sampled
     mean = ratio(sums[:, 0], used)
@@ -59,14 +67,14 @@ def model_scores(
     return Estimates(mean, mean - half, mean + half, reasons.tolist()).clipped(-1, 1), used
 
 
-def _exact(data: Dataset, sets: Blocks, model: OwnModel) -> Floats | None:
+def _exact(data: Dataset, sets: Blocks, is_tag: NDArray[np.bool], model: OwnModel) -> Floats | None:
     """The sums and the sums of squares of each term's changes, if the model can work them out."""
-    places = {name: at for at, name in enumerate(sets.names) if sets.kinds[at] == "term"}
+    places = dict(compress(zip(sets.names, count()), (~is_tag).tolist()))
     sums = np.zeros((len(sets.names) + 1, 2))
     for part in data.parts():
         if not (changes := model.term_changes(part)):
             return None
-        sums[[places.get(term, -1) for term in changes[0]]] += changes[1]
+        sums[np.fromiter(map(places.get, changes[0], repeat(-1)), np.intp)] += changes[1]
     return sums[:-1]
 
 

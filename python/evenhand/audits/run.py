@@ -169,7 +169,7 @@ def _probe(
     swaps = Swaps.of(data, terms, budget // 4, seed)
     after = scorer(swaps.texts, swaps.tags, "Swapping identity terms")
     flips, by_group = swaps.summary(data, model.flagged[swaps.rows], after >= model.threshold)
-    table.add_model_scores(scorer, model.scores, terms, budget - len(swaps.texts), seed)
+    table.add_model_scores(scorer, lambda: model.scores, terms, budget - len(swaps.texts), seed)
     calls = {"call_budget": budget, "edited_texts_scored": scorer.calls - before}
     about = {"name": scorer.name, "texts_scored": before, **calls}
     shown = flipped_by_swaps(data, model, swaps, after)

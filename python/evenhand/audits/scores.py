@@ -1,6 +1,7 @@
 """`bias_scores`, and the table of elements that an audit reports."""
 
-from collections.abc import Collection, Sequence
+import functools
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,7 +84,7 @@ def bias_scores(
     table = ElementTable(data, found, min_rows)
     table.add_model_scores(
         scorer,
-        scorer(data.texts, data.tags, "Scoring"),
+        functools.cache(lambda: scorer(data.texts, data.tags, "Scoring")),
         default_lexicon(),
         budget_of(scorer, max_calls),
         seed,
@@ -121,20 +122,23 @@ class ElementTable:
         self.rates = error_rates(self.data, self.sets, flagged)
 
     def add_model_scores(
-        self, scorer: Scorer, scores: Floats, lexicon: Lexicon, budget: int, seed: int
+        self, scorer: Scorer, scores: Callable[[], Floats], lexicon: Lexicon, budget: int, seed: int
     ) -> None:
-        # First the identity terms and the selected elements, then the elements whose rows score
-        # furthest from the rest, since those are the likeliest to move the model.
-        lift = np.abs(self.sets.sums(scores - scores.mean())) / (self.rows + 20)
-        first = np.array([group is not None for group in self.identities(lexicon)], bool)
-        first[self.selected_places()] = True
+        def priority() -> NDArray[np.intp]:
+            """First the identity terms and the selected elements, then the elements whose rows
+            score furthest from the rest, since those are the likeliest to move the model."""
+            lift = np.abs(self.sets.sums(scores() - scores().mean())) / (self.rows + 20)
+            first = np.array([group is not None for group in self.identities(lexicon)], bool)
+            first[self.selected_places()] = True
+            return np.argsort(-lift * np.where(first, 10, 1), kind="stable")
+
         self.model_score, self.model_rows = model_scores(
             self.data,
             self.sets,
             self.spellings,
             scorer,
             scores,
-            priority=np.argsort(-lift * np.where(first, 10, 1), kind="stable"),
+            priority=priority,
             budget=budget,
             seed=seed,
         )

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::ngrams::{Features, Step};
+use super::ngrams::Features;
 use super::scorer::{Scorer, sigmoid};
 use crate::parallel;
 use crate::text::edit::without_terms;
@@ -27,7 +27,9 @@ struct Place {
 #[derive(Default)]
 pub struct Explainer {
     features: Features,
-    steps: Vec<Step>,
+    /// Each token as its word and its place, sorted.
+    order: Vec<(u32, u32)>,
+    runs: Vec<Range<usize>>,
     places: Vec<Place>,
     spelling: Vec<u8>,
     /// For each term, one of its tokens and its change.
@@ -38,7 +40,7 @@ impl Explainer {
     /// The score. Unless `every` term is wanted, only those of a long text's worst window are
     /// left out.
     fn run(&mut self, scorer: Scorer, text: &str, extra: f64, every: bool) -> f64 {
-        let Self { features, steps, places, spelling, changes } = self;
+        let Self { features, order, runs, places, spelling, changes } = self;
         places.clear();
         places.reserve(64);
         spelling.clear();
@@ -52,7 +54,6 @@ impl Explainer {
         });
         let ((logit, window), shift) = (scorer.ngrams.logit(features), scorer.shift(&found));
         let score = sigmoid(scorer.moved(logit + extra, shift));
-        steps.clone_from(&features.steps);
         for found in &found {
             let first = places.partition_point(|place| place.span.start < found.span.start);
             let inside = places[first..].iter_mut().take_while(|p| p.span.end <= found.span.end);
@@ -60,38 +61,37 @@ impl Explainer {
         }
         let entangled = entangled(text, places);
 
-        changes.extend(if every { 0..steps.len() } else { window }.map(|at| (at, 0.0)));
-        changes.sort_unstable_by_key(|&(at, _)| (steps[at].word, at));
-        changes.dedup_by_key(|&mut (at, _)| steps[at].word);
-        let used = |at: usize| scorer.offset.is_some_and(|offset| offset.uses(places[at].key));
-        for (first, change) in changes {
-            let (word, key) = (steps[*first].word, places[*first].key);
+        order.clear();
+        order.extend(features.steps.iter().zip(0..).map(|(step, at)| (step.word, at)));
+        order.sort_unstable_by_key(|&(word, at)| u64::from(word) << 32 | u64::from(at));
+        let used = |at: usize| {
+            let place = places.get(at).zip(scorer.offset);
+            place.is_some_and(|(place, offset)| offset.uses(place.key))
+        };
+        for same in order.chunk_by(|a, b| a.0 == b.0) {
+            let tokens = same.iter().map(|&(_, at)| at as usize);
+            let Some(first) = tokens.clone().find(|at| every || window.contains(at)) else {
+                continue;
+            };
+            let key = places[first].key;
             if entangled {
                 let rest = without_terms(text, &[key]);
-                *change = score - sigmoid(scorer.logit(&rest, extra, &mut Features::default()));
+                changes.push((first, score - sigmoid(scorer.logit(&rest, extra, features))));
                 continue;
             }
-            let (mut kept, mut find_again) = (None::<usize>, false);
-            features.steps.clear();
-            for (at, &(mut step)) in steps.iter().enumerate() {
-                if step.word == word {
-                    find_again |= places[at].touches_phrase;
-                    continue;
-                }
-                if let Some(before) = kept.replace(at).filter(|before| before + 1 < at) {
-                    step.pair = scorer.ngrams.pair(features, steps[before].word, step.word);
-                    find_again |= used(before) && used(at);
-                }
-                features.steps.push(step);
-            }
+            runs.clear();
+            let together = same.chunk_by(|a, b| a.1 + 1 == b.1);
+            runs.extend(together.map(|run| run[0].1 as usize..run[0].1 as usize + run.len()));
+            let find_again = tokens.into_iter().any(|at| places[at].touches_phrase)
+                || runs.iter().any(|run| run.start > 0 && used(run.start - 1) && used(run.end));
             let shift = match scorer.offset {
                 Some(offset) if find_again => {
                     offset.shift(&offset.phrases.find(&without_terms(text, &[key])))
                 }
                 _ => shift,
             };
-            let logit = scorer.ngrams.logit(features).0 + extra;
-            *change = score - sigmoid(scorer.moved(logit, shift));
+            let logit = scorer.ngrams.logit_without(features, runs) + extra;
+            changes.push((first, score - sigmoid(scorer.moved(logit, shift))));
         }
         score
     }

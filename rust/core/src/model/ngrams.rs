@@ -61,6 +61,10 @@ pub struct Features {
     places: Table<u32>,
     all: Vec<Feature>,
     pub steps: Vec<Step>,
+    /// Those of the last text that was summed whole.
+    sums: Sums,
+    /// The counts that a removal changed, to put them back.
+    changed: Vec<(u32, i32)>,
 }
 
 impl Features {
@@ -199,9 +203,10 @@ impl Ngrams {
 
     /// The logit of the steps, and those of them that it rests on.
     pub fn logit(&self, features: &mut Features) -> (f64, Range<usize>) {
-        let Features { all, steps, .. } = features;
+        let Features { all, steps, sums, .. } = features;
         if !self.is_long(steps.len()) {
-            return (self.logit_of(Sums::of(all, steps)), 0..steps.len());
+            *sums = Sums::of(all, steps);
+            return (self.logit_of(*sums), 0..steps.len());
         }
         let mut worst = (f64::NEG_INFINITY, 0..0);
         // The half window finds a short insult that harmless neighbours would water down.
@@ -222,5 +227,46 @@ impl Ngrams {
             }
         }
         worst
+    }
+
+    /// The logit without these runs of steps, which are in order and apart. It follows a call of
+    /// [`Self::logit`], and leaves the features as they were.
+    pub fn logit_without(&self, features: &mut Features, runs: &[Range<usize>]) -> f64 {
+        let count = features.steps.len();
+        let bridge = |features: &mut Features, run: &Range<usize>| {
+            if run.start == 0 || run.end == count {
+                return NOTHING;
+            }
+            self.pair(features, features.steps[run.start - 1].word, features.steps[run.end].word)
+        };
+        if self.is_long(count) {
+            let mut rest = features.steps[..runs.first().map_or(count, |run| run.start)].to_vec();
+            let ends = runs.iter().skip(1).map(|run| run.start).chain([count]);
+            for (run, end) in runs.iter().zip(ends).filter(|(run, _)| run.end < count) {
+                rest.push(Step { pair: bridge(features, run), ..features.steps[run.end] });
+                rest.extend(&features.steps[run.end + 1..end]);
+            }
+            let whole = std::mem::replace(&mut features.steps, rest);
+            let logit = self.logit(features).0;
+            features.steps = whole;
+            return logit;
+        }
+        let mut sums = features.sums;
+        for run in runs {
+            let bridge = bridge(features, run);
+            let Features { all, steps, changed, .. } = features;
+            let words = steps[run.clone()].iter().map(|step| (step.word, -1, true));
+            let pairs =
+                steps[run.start..count.min(run.end + 1)].iter().map(|s| (s.pair, -1, false));
+            for (place, by, is_word) in words.chain(pairs).chain([(bridge, 1, false)]) {
+                sums.change(&mut all[place as usize], by, is_word);
+                changed.push((place, by));
+            }
+        }
+        for (place, by) in features.changed.drain(..) {
+            let feature = &mut features.all[place as usize];
+            feature.held = feature.held.wrapping_add_signed(-by);
+        }
+        self.logit_of(sums)
     }
 }
