@@ -65,6 +65,21 @@ def test_auto_keeps_to_its_limits_and_says_why(data):
     assert "least FPED + FNED" in mitigation["why"]
 
 
+def test_an_offset_is_fitted_where_the_threshold_lies():
+    random = np.random.default_rng(0)
+    labels, named = random.random((2, 20_000)) < [[0.5], [0.2]]
+    scores = 1 / (1 + np.exp(1.5 - 3 * labels - 0.8 * named - random.normal(0, 1.7, 20_000)))
+    texts = [f"post{at} {'muslims' * name}" for at, name in enumerate(named.tolist())]
+
+    def gap(**target):
+        fixed = eh.mitigate(scores, eh.Dataset(texts, labels), "offset", **target)
+        after = fixed.score(texts, scores=scores)
+        caught = after >= np.quantile(after[~labels], 0.99)
+        return caught[labels & named].mean() - caught[labels & ~named].mean()
+
+    assert abs(gap(target_fpr=0.01)) < 0.04 < 0.1 < gap()
+
+
 def test_auto_does_nothing_without_groups():
     texts = [f"{word} number {n}" for n in range(40) for word in ("kind", "vile")]
     mitigation = eh.train(eh.Dataset(texts, [0, 1] * 40)).card["mitigation"]

@@ -38,11 +38,7 @@ def model_scores(
     sizes, is_tag = sets.sizes(), np.array(sets.kinds, object) == "tag"
     sums, used = np.zeros((len(sizes), 2)), np.zeros_like(sizes)
     wanted = sizes if scorer.own else np.where(is_tag, 0, sizes)
-    if (
-        scorer.own
-        and not spellings
-        and (exact := _exact(data, sets, is_tag, scorer.own)) is not None
-    ):
+    if scorer.own and not spellings and (exact := _exact(data, sets, scorer.own)) is not None:
         sums, terms = exact, ~is_tag
         used[terms], wanted = sizes[terms], np.where(is_tag, sizes, 0)
     sampled = wanted if wanted.sum() <= budget else allocate(wanted, priority(), budget)
@@ -67,9 +63,9 @@ def model_scores(
     return Estimates(mean, mean - half, mean + half, reasons.tolist()).clipped(-1, 1), used
 
 
-def _exact(data: Dataset, sets: Blocks, is_tag: NDArray[np.bool], model: OwnModel) -> Floats | None:
+def _exact(data: Dataset, sets: Blocks, model: OwnModel) -> Floats | None:
     """The sums and the sums of squares of each term's changes, if the model can work them out."""
-    places = dict(compress(zip(sets.names, count()), (~is_tag).tolist()))
+    places = dict(compress(zip(sets.names, count()), map("term".__eq__, sets.kinds)))
     sums = np.zeros((len(sets.names) + 1, 2))
     for part in data.parts():
         if not (changes := model.term_changes(part)):

@@ -11,8 +11,6 @@ from evenhand.audits.elements import find_elements
 from evenhand.data.dataset import Dataset
 from evenhand.data.membership import Membership
 from evenhand.data.tags import present
-from evenhand.models.regression import Labels
-from evenhand.models.thresholds import best_f1_logit
 from evenhand.plugins.mitigations import Floats, Posts, Training
 
 
@@ -36,8 +34,3 @@ def holding(posts: Posts | Dataset, names: Sequence[str], kinds: Sequence[str]) 
 
 def _tags(posts: Posts | Dataset) -> Membership:
     return Membership.from_lists([*map(present, posts.tags or [{}] * len(posts))], "tag")
-
-
-def flag_rates(logits: Floats, labels: Labels) -> Floats:
-    """The two that matter: the share of abusive rows, and that of the best macro-F1."""
-    return np.array([labels.mean(), np.mean(logits >= best_f1_logit(logits, labels))])

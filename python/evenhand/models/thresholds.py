@@ -36,7 +36,7 @@ class Target:
         if self.threshold is not None:
             return float(self.threshold)
         if self.fpr is None and self.precision is None:
-            return float(sigmoid(np.array(best_f1_logit(logits, labels))))
+            return float(sigmoid(np.array(_best_f1_logit(logits, labels))))
         values, places = np.unique(-sigmoid(logits), return_inverse=True)
         caught, false = (np.bincount(places, side).cumsum() for side in (labels, ~labels))
         # Half-way to the next score down, so that rounding moves no row across.
@@ -52,8 +52,15 @@ class Target:
             )
         return float(meeting[-1])
 
+    def flag_rates(self, logits: Floats, labels: Labels) -> Floats:
+        """The shares of rows flagged at which the model is to be fair: that of this target and, if
+        the user has set none, the share of abusive rows."""
+        rate = np.mean(sigmoid(logits) >= self.fit(logits, labels))
+        rates = np.array([labels.mean(), rate] if self == Target() else [rate])
+        return rates.clip(1 / len(labels), 1 - 1 / len(labels))
 
-def best_f1_logit(logits: Floats, labels: Labels) -> float:
+
+def _best_f1_logit(logits: Floats, labels: Labels) -> float:
     """The logit with the best macro-F1. Decisions are softened, which steadies the choice."""
     low, high = np.quantile(logits, [0.001, 0.999])
     if high - low < 1e-9:

@@ -23,6 +23,7 @@ from evenhand.models.pipeline import OUTSIDE, SCORE_EDGE, Pipeline
 from evenhand.models.recipes import DEFAULT_ENCODERS, NGRAMS, RECIPES, Lesson, Trained
 from evenhand.models.splits import Folds
 from evenhand.models.steps import Step, mitigation_named, who_is
+from evenhand.models.thresholds import Target
 from evenhand.plugins.encoders import Vectors
 from evenhand.plugins.mitigations import (
     Floats,
@@ -54,6 +55,7 @@ class Setup:
     seed: int = 0
     registry: Registry = field(default_factory=default_registry)
     progress: Progress = silent
+    target: Target = field(default_factory=Target)
 
     def __post_init__(self) -> None:
         if self.recipe not in (*RECIPES, CORRECTION):
@@ -117,6 +119,7 @@ class Trainer:
             groups=groups_of(data, setup.lexicon),
             lexicon=setup.lexicon,
             features=functools.partial(self._features, Posts(texts, tags)),
+            flag_rates=setup.target.flag_rates,
             seed=setup.seed,
             registry=setup.registry,
         )

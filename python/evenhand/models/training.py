@@ -63,8 +63,8 @@ def train(
         raise InputError("To correct another classifier, use mitigate.")
     target = Target(threshold, target_fpr, target_precision)
     registry = registry or default_registry()
-    setup = Setup(recipe, encoder, modality, as_lexicon(lexicon), seed, registry, progress)
-    return _built(data, setup, as_specs(mitigate), target, evaluate=evaluate)
+    setup = Setup(recipe, encoder, modality, as_lexicon(lexicon), seed, registry, progress, target)
+    return _built(data, setup, as_specs(mitigate), evaluate=evaluate)
 
 
 def mitigate(
@@ -91,12 +91,12 @@ def mitigate(
         raise InputError("mitigate takes a Dataset; make one with read_dataset or Dataset.")
     target = Target(threshold, target_fpr, target_precision)
     registry = registry or default_registry()
-    setup = Setup(CORRECTION, None, None, as_lexicon(lexicon), seed, registry, progress)
+    setup = Setup(CORRECTION, None, None, as_lexicon(lexicon), seed, registry, progress, target)
     specs = as_specs(mitigate)
     for spec in specs:
         setup.mitigation(spec)
     scored, named = with_scores(data, model, registry, progress)
-    return _built(scored, setup, specs, target, model=named)
+    return _built(scored, setup, specs, model=named)
 
 
 def with_scores(
@@ -137,7 +137,6 @@ def _built(
     data: Dataset,
     setup: Setup,
     specs: Sequence[str],
-    target: Target,
     *,
     evaluate: bool = True,
     model: NamedModel | None = None,
@@ -146,7 +145,7 @@ def _built(
     held = sides.held if evaluate else None
     trainer = Trainer(sides.fit if held else sides.final, setup)
     fitted = trainer.fit(specs)
-    threshold = target.fit(fitted.logits, trainer.training.labels)
+    threshold = setup.target.fit(fitted.logits, trainer.training.labels)
     figures: Record = _figures(trainer, fitted, threshold, held) if held else {"metrics": None}
     if not held:
         few = "too few different rows of each class to hold some out"
@@ -155,7 +154,7 @@ def _built(
     if held and sides.final is not sides.fit:
         trainer = Trainer(sides.final, setup)
         fitted = trainer.fit(fitted.specs)
-        threshold = target.fit(fitted.logits, trainer.training.labels)
+        threshold = setup.target.fit(fitted.logits, trainer.training.labels)
     leak = "There are so few different rows that the threshold was fitted on rows also trained on."
     prints = fingerprints(sides.final.texts, sides.final.tags)
     labels = trainer.training.labels
@@ -173,7 +172,7 @@ def _built(
         },
         "mitigation": {"asked": list(specs), "applied": list(fitted.specs), **(choice or {})},
         "threshold": threshold,
-        "threshold_for": str(target),
+        "threshold_for": str(setup.target),
         **figures,
         "refitted_on_all_rows": bool(held) and sides.final is not sides.fit,
         "notes": [*sides.notes, *([leak] if trainer.folds.leaky else [])],

@@ -76,6 +76,8 @@ class Training(Posts):
     lexicon: "Lexicon"
     features: Callable[[Modality | None], Any]
     """Gives the given rows' features, of one modality or both, as a dense or sparse matrix."""
+    flag_rates: Callable[[Floats, NDArray[np.bool]], Floats]
+    """From logits and labels, the shares of rows that the model may be set to flag."""
     seed: int
     registry: "Registry"
     weighs: Modality | None = None

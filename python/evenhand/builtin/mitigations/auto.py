@@ -13,7 +13,7 @@ from evenhand.errors import InputError
 from evenhand.metrics.estimates import Record
 from evenhand.metrics.groups import MIN_CLASS_ROWS, NO_LARGE_GROUP
 from evenhand.metrics.resampling import Resampled
-from evenhand.models.selection import flag_rates, scored_elements
+from evenhand.models.selection import scored_elements
 from evenhand.plugins.mitigations import Floats, State, Training, Trial, UnsuitedError
 
 RETRAININGS = ("reweight", "swap")
@@ -87,7 +87,7 @@ class _Judge:
         self.trial, self.auc, self.recall, self.seed = trial, auc, recall, training.seed
         self.labels, plain = training.labels, trial([])
         self.tried: list[Record] = []
-        self.counts = np.rint(flag_rates(plain, self.labels) * len(plain)).astype(int)
+        self.counts = np.rint(training.flag_rates(plain, self.labels) * len(plain)).astype(int)
         self.plain_aucs = self._aucs(plain)
         terms = phrases_in(Dataset(training.texts), training.lexicon)
         named = [at for at, group in enumerate(terms.kinds) if group]
@@ -118,8 +118,8 @@ class _Judge:
             recalls.append(np.mean(logits[self.guarded] >= cut))
         aucs, recall = self._aucs(logits), float(np.mean(recalls))
         losses = self.plain_aucs - aucs
-        # With a standard error to spare, so that the limit holds on new rows too.
-        allowed = losses[0] + np.nanstd(losses[1:]) <= self.auc and (
+        # With half a standard error to spare, so that the limit holds on new rows too.
+        allowed = losses[0] + np.nanstd(losses[1:]) / 2 <= self.auc and (
             not self.tried or self.tried[0]["guarded_recall"] - recall <= self.recall
         )
         figures = {"auc": float(aucs[0]), "gap": float(np.mean(gaps)), "guarded_recall": recall}

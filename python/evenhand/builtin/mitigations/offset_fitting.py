@@ -7,12 +7,11 @@ from evenhand.audits.identities import phrases_in
 from evenhand.data.dataset import Dataset
 from evenhand.metrics.groups import MIN_CLASS_ROWS
 from evenhand.models.regression import stacked
-from evenhand.models.selection import flag_rates
 from evenhand.plugins.mitigations import Floats, State, Training
 
 # In logits of a calibrated classifier.
-CAP = 1.5
-REACH = 2.0
+CAP = 1.2
+REACH = 1.3
 SOFTNESS = 0.4
 
 TERM_ROWS = 30
@@ -46,7 +45,7 @@ class Problem:
         # The gaps to close are those of the audit's groups, and those of each identity term.
         groups = training.groups.matrix[training.origins]
         self.sets = sparse.hstack([groups, own], "csr").astype(float)
-        self.rates = flag_rates(logits, self.labels)
+        self.rates = training.flag_rates(logits, self.labels)
 
     def ridge(self) -> Floats:
         """The groups' part in a ridge fit of the logits on the label and the groups."""
