@@ -59,6 +59,18 @@ def test_moderate_texts_lines_and_tables(cli, saved, model, table, monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+def test_a_table_with_tags_gets_the_decisions_of_the_library(cli, tagged, tmp_path):
+    tags = [{f'"{name}" \\é': chance for name, chance in held.items()} for held in tagged.tags]
+    model = eh.train(eh.Dataset(tagged.texts, tagged.labels, tags=tags), mitigate="offset")
+    model.save(saved := tmp_path / "model")
+    items = [{"text": text, "tags": held} for text, held in zip(tagged.texts, tags, strict=True)]
+    (table := tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, items)))
+    lines = cli("moderate", saved, "--data", table, "--tags", "tags").out.splitlines()
+    decisions = [decision.to_dict() for decision in model.moderate_many(items)]
+    assert [*map(json.loads, lines)] == [{"row": n, **d} for n, d in enumerate(decisions, 1)]
+    assert any(reason["kind"] == "tag" for decision in decisions for reason in decision["reasons"])
+
+
 def test_moderate_images(cli, saved, tmp_path):
     image = Image.new("RGB", (520, 160), "white")
     ImageDraw.Draw(image).text((20, 50), "FILTHY VERMIN", "black", ImageFont.load_default(48))

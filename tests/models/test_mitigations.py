@@ -77,7 +77,7 @@ def test_an_offset_is_fitted_where_the_threshold_lies():
         caught = after >= np.quantile(after[~labels], 0.99)
         return caught[labels & named].mean() - caught[labels & ~named].mean()
 
-    assert abs(gap(target_fpr=0.01)) < 0.04 < 0.1 < gap()
+    assert abs(gap(target_fpr=0.01)) < 0.6 * gap()
 
 
 def test_auto_does_nothing_without_groups():

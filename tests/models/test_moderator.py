@@ -50,6 +50,17 @@ def test_leave_one_out_equals_brute_force(model, text):
         assert {r.name for r in decision.reasons} == {t for t, c in expected.items() if c}
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_leave_one_out_of_long_texts_equals_brute_force(model, seed):
+    random = np.random.default_rng(seed)
+    words = ["the", "vermin", "gay", "people", "lovely", "white", "house", "scum", "park", "a"]
+    words += [f"word{n}" for n in range(seed * 3)]
+    chances = random.dirichlet(np.full(len(words), 0.3))
+    text = " ".join(random.choice(words, random.integers(60, 400), p=chances))
+    terms, sums = model.term_changes(eh.Dataset([text]))
+    assert dict(zip(terms, sums[:, 0], strict=True)) == brute_force(model, text)
+
+
 def test_leave_one_out_equals_brute_force_on_real_posts(edos, edos_model):
     rows, expected = edos.take(np.arange(400)), {}
     for text in rows.texts:

@@ -8,6 +8,7 @@ from .text import Phrases, _Texts
 
 __all__ = ["LENGTH_POWER", "Ngrams", "Offset", "fingerprints", "index", "tokens", "without_phrases"]
 
+_Tags = tuple[float, Sequence[tuple[str, float]]]
 _Floats: TypeAlias = NDArray[np.float64]
 _Held: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint32]]
 _Weights: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.float32]]
@@ -47,15 +48,16 @@ class Ngrams:
     def logits(self, texts: _Texts, extras: _Floats | None) -> _Floats: ...
     def scores(self, texts: _Texts, extras: _Floats | None, offset: Offset | None) -> _Floats: ...
     def explain(
-        self, text: str, extra: float, offset: Offset | None, most: int
+        self, text: str, tags: _Tags, offset: Offset | None, most: int
     ) -> tuple[float, list[tuple[str, float, list[tuple[int, int]]]]]: ...
     def json_lines(
         self,
         texts: _Texts,
         rows: Sequence[int],
+        tags: Sequence[_Tags],
         offset: Offset | None,
         format: tuple[float, str, int],
     ) -> bytes: ...
     def term_changes(
         self, texts: _Texts, extras: _Floats | None, offset: Offset | None
-    ) -> tuple[list[str], _Floats]: ...
+    ) -> tuple[list[str], _Floats] | None: ...

@@ -15,6 +15,9 @@ from evenhand.metrics.rates import Contrast
 
 NO_SWAPS = "no row has an identity term that can be swapped within the call budget"
 
+# An audit holds its swaps in memory, and this many give the flip rate to within 0.005.
+MOST_SWAPS, MOST_SWAPPED_BYTES = 50_000, 64 << 20
+
 
 @dataclass(frozen=True)
 class Swaps:

@@ -10,6 +10,7 @@ from evenhand._core import text as core
 from evenhand.audits.classifier import OwnModel, Scorer
 from evenhand.data.blocks import Blocks
 from evenhand.data.dataset import Dataset
+from evenhand.data.texts import PART_BYTES
 from evenhand.metrics.estimates import Estimates, Floats, ratio
 
 _LEAST_SAMPLE = 20
@@ -48,8 +49,9 @@ def model_scores(
         pairs = zip(holders, sampled[asked], strict=True)
         rows = np.concatenate([random.choice(held, size, replace=False) for held, size in pairs])
         elements = np.repeat(asked, sampled[asked])
-        for start in range(0, len(rows), _BATCH):
-            row, element = rows[start : start + _BATCH], elements[start : start + _BATCH]
+        batch = min(_BATCH, data.texts.fitting(PART_BYTES))
+        for start in range(0, len(rows), batch):
+            row, element = rows[start : start + batch], elements[start : start + batch]
             changes = scores()[row] - _score_without(
                 data.take(row), sets, element, spellings, scorer
             )

@@ -15,7 +15,7 @@ from evenhand.audits.examples import (
     flipped_by_swaps,
     pictures_of,
 )
-from evenhand.audits.flips import Swaps
+from evenhand.audits.flips import MOST_SWAPPED_BYTES, MOST_SWAPS, Swaps
 from evenhand.audits.identities import groups_of
 from evenhand.audits.report import AuditReport
 from evenhand.audits.scores import ElementTable, budget_of
@@ -166,7 +166,8 @@ def _probe(
 ) -> tuple[Record, Record, list[Record]]:
     """Asks the model about edited texts. Gives the flip rate, more of the result, and examples."""
     before = scorer.calls
-    swaps = Swaps.of(data, terms, budget // 4, seed)
+    most = min(budget // 4, MOST_SWAPS, data.texts.fitting(MOST_SWAPPED_BYTES))
+    swaps = Swaps.of(data, terms, most, seed)
     after = scorer(swaps.texts, swaps.tags, "Swapping identity terms")
     flips, by_group = swaps.summary(data, model.flagged[swaps.rows], after >= model.threshold)
     table.add_model_scores(scorer, lambda: model.scores, terms, budget - len(swaps.texts), seed)

@@ -1,5 +1,6 @@
 """Tag cells to probabilities."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -28,9 +29,14 @@ def as_tags(cell: Mapping[str, Any] | Iterable[str] | None) -> Tags:
             raise InputError(
                 "Tags must be an object of tag to probability (0 to 1), or a list of tags."
             )
-        if chance and (name := " ".join(valid_text(name).split()).casefold()):
+        if chance and (name := _folded(name)):
             tags[name] = max(chance, tags.get(name, 0))
     return tags
+
+
+@functools.lru_cache(1 << 14)
+def _folded(name: str) -> str:
+    return " ".join(valid_text(name).split()).casefold()
 
 
 def present(tags: Tags) -> Sequence[str]:

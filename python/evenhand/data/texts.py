@@ -101,6 +101,11 @@ class Texts(Sequence[str]):
             for start, end in itertools.pairwise(dict.fromkeys([*cuts, len(array)])):
                 yield Texts(array.slice(start, end - start))
 
+    def fitting(self, size: int) -> int:
+        """How many texts of their mean length fit in `size` bytes; at least one."""
+        total = sum(np.ptp(offsets()) for offsets, _ in self._pieces)
+        return max(int(size * len(self) // max(total, 1)), 1)
+
     def take(self, rows: Rows | slice) -> "Texts":
         if isinstance(rows, slice):
             start, end, step = rows.indices(len(self))

@@ -35,10 +35,17 @@ class LineWriter(NamedTuple):
         """From rows whose images have not been read. Each line starts with its row's number."""
         moderator, numbers = self.moderator, rows.row_numbers.tolist()
         pipeline = moderator._pipeline
-        if pipeline.whole and not (rows.images or rows.tags or rows.scores is not None):
+        if (whole := pipeline.whole) and not rows.images and rows.scores is None:
             form = moderator.threshold, json.dumps(moderator.model_id), reason_count(self.reasons)
-            kernel, texts = pipeline.whole.kernel, rows.texts.packed()
-            return Lines(kernel.json_lines(texts, numbers, pipeline.offset, form), len(rows), 0)
+            escaped = {tag: json.dumps(tag)[1:-1] for tag in whole.tags}
+            tags = [
+                (total, [(escaped[tag], part) for tag, part in each])
+                for total, each in map(whole.parts, rows.tags or ())
+            ]
+            lines = whole.kernel.json_lines(
+                rows.texts.packed(), numbers, tags, pipeline.offset, form
+            )
+            return Lines(lines, len(rows), 0)
         return self.items(
             [({"row": n}, item) for n, item in zip(numbers, _items(rows), strict=True)]
         )

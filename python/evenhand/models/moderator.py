@@ -15,7 +15,7 @@ from evenhand.models import file
 from evenhand.models.decision import Decision
 from evenhand.models.encoding import Encoding
 from evenhand.models.needs import check_installed
-from evenhand.models.ngrams import NgramModel
+from evenhand.models.ngrams import NO_TAGS, NgramModel
 from evenhand.models.pipeline import Pipeline
 from evenhand.models.posts import Post, as_texts, checked_given, fingerprints
 from evenhand.models.reasons import reason_count, reasons_of
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from evenhand.images.reader import ImageReader
 
 REASONS = 5
-_MOST_EXACT_WORK = 10**11
 
 
 class Moderator:
@@ -109,7 +108,7 @@ class Moderator:
         whole = self._pipeline.whole
         if whole and type(text) is str and image is None and tags is None and score is None:
             text = valid_text(text)
-            value = whole.kernel.explain(text, 0.0, self._pipeline.offset, 0)[0]
+            value = whole.kernel.explain(text, NO_TAGS, self._pipeline.offset, 0)[0]
             return self._decision(text, {}, None, value, reason_count(reasons))
         item = {"text": text, "image": image, "tags": tags, "score": score}
         (decision,) = self.moderate_many([item], reasons=reasons)
@@ -184,13 +183,9 @@ class Moderator:
         """Each term, with the sum and the sum of squares of what it adds to its rows' scores."""
         if not (whole := self._pipeline.whole):
             return None
-        packed = data.texts.packed()
-        # A text costs the square of its length.
-        if (np.diff(packed[0]).astype(float) ** 2).sum() > _MOST_EXACT_WORK:
-            return None
-        extras = whole.extras(data.tags)
-        terms, sums = whole.kernel.term_changes(packed, extras, self._pipeline.offset)
-        return terms, sums.reshape(-1, 2)
+        texts, extras = data.texts.packed(), whole.extras(data.tags)
+        found = whole.kernel.term_changes(texts, extras, self._pipeline.offset)
+        return found and (found[0], found[1].reshape(-1, 2))
 
     def to_bytes(self) -> bytes:
         """The content of the model file."""

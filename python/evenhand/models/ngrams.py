@@ -10,6 +10,9 @@ from evenhand.plugins.mitigations import Floats, Posts, State, Tags
 
 TABLES = ("words", "pairs", "grams")
 
+Parts = tuple[float, Sequence[tuple[str, float]]]
+NO_TAGS: Parts = (0.0, ())
+
 
 class NgramModel:
     def __init__(self, state: State) -> None:
@@ -18,9 +21,14 @@ class NgramModel:
         weights = array(state, "tag_weights", len(state["tags"])).tolist()
         self.tags: dict[str, float] = dict(zip(state["tags"], weights, strict=True))
 
+    def parts(self, tags: Tags) -> Parts:
+        """What the tags add to the logit: in all, and each of those that the model knows."""
+        known = self.tags
+        each = [(tag, known[tag] * tags[tag]) for tag in sorted(tags) if tag in known]
+        return sum([part for _, part in each], 0.0), each
+
     def extra(self, tags: Tags) -> float:
-        """What the tags add to the logit."""
-        return sum(self.tags.get(tag, 0.0) * chance for tag, chance in sorted(tags.items()))
+        return self.parts(tags)[0]
 
     def extras(self, tags: Sequence[Tags] | None) -> Floats | None:
         return np.array([*map(self.extra, tags)], float) if tags and self.tags else None

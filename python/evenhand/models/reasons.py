@@ -10,7 +10,7 @@ from evenhand._core import model as core
 from evenhand._core.text import without_terms
 from evenhand.errors import InputError
 from evenhand.models.decision import Reason
-from evenhand.models.ngrams import NgramModel
+from evenhand.models.ngrams import NO_TAGS, NgramModel
 from evenhand.models.pipeline import Pipeline
 from evenhand.plugins.mitigations import Floats, Tags
 
@@ -40,13 +40,10 @@ def reasons_of(
     if not most:
         return []
     if whole := pipeline.whole:
-        extra = whole.extra(tags) if tags else 0.0
-        terms = whole.kernel.explain(text, extra, pipeline.offset, most)[1]
-        found = [Reason(term, "term", change, spans) for term, change, spans in terms]
-        if not tags:
-            return found
-    else:
-        found = _terms(pipeline, scoring, text, tags, score)
+        parts = whole.parts(tags) if tags else NO_TAGS
+        ranked = whole.kernel.explain(text, parts, pipeline.offset, most)[1]
+        return [Reason(name, "term" if at else "tag", change, at) for name, change, at in ranked]
+    found = _terms(pipeline, scoring, text, tags, score)
     if tags:
         rest = [{name: chance for name, chance in tags.items() if name != tag} for tag in tags]
         changes = (score - scoring([text] * len(tags), rest)).tolist()

@@ -157,17 +157,17 @@ impl Ngrams {
         &self,
         py: Python,
         text: &str,
-        extra: f64,
+        tags: explain::Tags,
         offset: Option<&Offset>,
         most: usize,
     ) -> PyResult<(f64, Vec<Reason>)> {
         let scorer = self.with(offset);
         let work = || {
-            let (score, reasons) = explain::Explainer::default().explain(scorer, text, extra, most);
+            let (score, reasons) = explain::Explainer::default().explain(scorer, text, &tags, most);
             let mut places = Places::new(text);
             let plain = reasons.into_iter().map(|reason| {
                 let spans = reason.spans.into_iter().map(|span| in_chars(&mut places, span));
-                (reason.term, reason.change, spans.collect())
+                (reason.name, reason.change, spans.collect())
             });
             (score, plain.collect())
         };
@@ -179,11 +179,12 @@ impl Ngrams {
         py: Python,
         texts: Texts,
         rows: Vec<i64>,
+        tags: Vec<explain::Tags>,
         offset: Option<&Offset>,
         format: Format,
     ) -> PyResult<Vec<u8>> {
         let scorer = self.with(offset);
-        texts.with(py, |texts| json_lines(scorer, texts, &rows, &format))
+        texts.with(py, |texts| json_lines(scorer, texts, &rows, &tags, &format))
     }
 
     fn term_changes<'py>(
@@ -192,11 +193,13 @@ impl Ngrams {
         texts: Texts,
         extras: Extras,
         offset: Option<&Offset>,
-    ) -> PyResult<(Vec<String>, Array<'py, f64>)> {
+    ) -> PyResult<Option<(Vec<String>, Array<'py, f64>)>> {
         let (scorer, extras) = (self.with(offset), slice(&extras)?);
         let changes = texts.with(py, |texts| explain::term_changes(scorer, texts, extras))?;
-        let (terms, sums): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
-        Ok((terms, sums.into_flattened().into_pyarray(py)))
+        Ok(changes.map(|changes| {
+            let (terms, sums): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
+            (terms, sums.into_flattened().into_pyarray(py))
+        }))
     }
 }
 

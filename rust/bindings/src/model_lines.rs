@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use evenhand_core::model::explain::{Explainer, Reason};
+use evenhand_core::model::explain::{Explainer, Reason, Tags};
 use evenhand_core::model::scorer::Scorer;
 use evenhand_core::parallel;
 use pyo3::FromPyObject;
@@ -14,12 +14,22 @@ use crate::text::Places;
 pub struct Format(f64, String, usize);
 
 /// A line for each text: its row number, and then the fields of `Decision.to_dict`.
-pub fn json_lines(scorer: Scorer, texts: &[&str], rows: &[i64], format: &Format) -> Vec<u8> {
+///
+/// `tags` is empty or has each text's, with names that are escaped for JSON.
+pub fn json_lines(
+    scorer: Scorer,
+    texts: &[&str],
+    rows: &[i64],
+    tags: &[Tags],
+    format: &Format,
+) -> Vec<u8> {
     let Format(threshold, model_id, most) = format;
-    let parts = parallel::map(texts.chunks(256).zip(rows.chunks(256)), |(texts, rows)| {
-        let (mut explainer, mut out) = (Explainer::default(), String::new());
-        for (text, row) in texts.iter().zip(rows) {
-            let (score, reasons) = explainer.explain(scorer, text, 0.0, *most);
+    let parts = parallel::map(parallel::by_size(texts, 1 << 15), |places| {
+        let (mut explainer, mut out, none) = (Explainer::default(), String::new(), Tags::default());
+        for (at, row) in places.clone().zip(rows.iter().skip(places.start)) {
+            let text = texts[at];
+            let (score, reasons) =
+                explainer.explain(scorer, text, tags.get(at).unwrap_or(&none), *most);
             let flagged = score >= *threshold;
             _ = write!(out, r#"{{"row": {row}, "score": {score:?}, "flagged": {flagged}, "#);
             out.push_str(r#""reasons": ["#);
@@ -34,10 +44,11 @@ pub fn json_lines(scorer: Scorer, texts: &[&str], rows: &[i64], format: &Format)
 fn write_reasons(out: &mut String, text: &str, reasons: &[Reason]) {
     let mut places = Places::new(text);
     let comma = |at: usize| if at > 0 { ", " } else { "" };
-    for (at, Reason { term, change, spans }) in reasons.iter().enumerate() {
+    for (at, Reason { name, change, spans }) in reasons.iter().enumerate() {
         // A term holds letters, digits and emoji alone, so it needs no escapes.
-        out.extend([comma(at), r#"{"name": ""#, term, r#"", "kind": "term", "change": "#]);
-        _ = write!(out, r#"{change:?}, "spans": ["#);
+        let kind = if spans.is_empty() { "tag" } else { "term" };
+        out.extend([comma(at), r#"{"name": ""#, name, r#"", "kind": ""#, kind]);
+        _ = write!(out, r#"", "change": {change:?}, "spans": ["#);
         for (at, span) in spans.iter().enumerate() {
             _ = write!(out, "{}[{}, {}]", comma(at), places.at(span.start), places.at(span.end));
         }

@@ -21,6 +21,19 @@ pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<us
     (0..len).step_by(size).map(move |start| start..len.min(start + size))
 }
 
+/// The places of the texts in consecutive ranges, each of about `bytes` bytes.
+pub fn by_size(texts: &[&str], bytes: usize) -> std::vec::IntoIter<Range<usize>> {
+    let (mut ranges, mut start, mut held) = (Vec::new(), 0, 0);
+    for (end, text) in (1..).zip(texts) {
+        held += text.len() + 1;
+        if held >= bytes || end == texts.len() {
+            ranges.push(start..end);
+            (start, held) = (end, 0);
+        }
+    }
+    ranges.into_iter()
+}
+
 /// Runs `work` on every job and returns the results in the jobs' order.
 ///
 /// A single job runs on the calling thread. Results do not depend on the thread count as long as

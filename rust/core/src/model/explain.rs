@@ -1,6 +1,7 @@
 //! Exact leave-one-out: what a text's score loses when every occurrence of a term is removed.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::ngrams::Features;
 use super::scorer::{Scorer, sigmoid};
@@ -9,9 +10,16 @@ use crate::text::edit::without_terms;
 use crate::text::terms::KeyMap;
 use crate::text::tokens::{Key, scan};
 
+/// How many bytes a call of [`term_changes`] may read again, for texts that need it.
+const MOST_REREAD: usize = 10_000_000_000;
+
+/// What a post's tags add to its logit: in all, and each with its name.
+pub type Tags = (f64, Vec<(String, f64)>);
+
 pub struct Reason {
-    pub term: String,
+    pub name: String,
     pub change: f64,
+    /// A term's places. A tag has none.
     pub spans: Vec<Range<usize>>,
 }
 
@@ -34,13 +42,15 @@ pub struct Explainer {
     spelling: Vec<u8>,
     /// For each term, one of its tokens and its change.
     changes: Vec<(usize, f64)>,
+    /// The text's own logit, and what its identity terms shift.
+    parts: (f64, f64),
 }
 
 impl Explainer {
-    /// The score. Unless `every` term is wanted, only those of a long text's worst window are
-    /// left out.
-    fn run(&mut self, scorer: Scorer, text: &str, extra: f64, every: bool) -> f64 {
-        let Self { features, order, runs, places, spelling, changes } = self;
+    /// The score. Only the terms of a long text's worst window are left out, unless there is a
+    /// `reread` count, in which case all are while it stays within its limit.
+    fn run(&mut self, scorer: Scorer, text: &str, extra: f64, reread: Option<&AtomicUsize>) -> f64 {
+        let Self { features, order, runs, places, spelling, changes, parts } = self;
         places.clear();
         places.reserve(64);
         spelling.clear();
@@ -54,6 +64,7 @@ impl Explainer {
         });
         let ((logit, window), shift) = (scorer.ngrams.logit(features), scorer.shift(&found));
         let score = sigmoid(scorer.moved(logit + extra, shift));
+        *parts = (logit, shift);
         for found in &found {
             let first = places.partition_point(|place| place.span.start < found.span.start);
             let inside = places[first..].iter_mut().take_while(|p| p.span.end <= found.span.end);
@@ -68,7 +79,14 @@ impl Explainer {
             let place = places.get(at).zip(scorer.offset);
             place.is_some_and(|(place, offset)| offset.uses(place.key))
         };
-        for same in order.chunk_by(|a, b| a.0 == b.0) {
+        let (terms, every) = (order.chunk_by(|a, b| a.0 == b.0), reread.is_some());
+        if let Some(reread) = reread.filter(|_| entangled) {
+            let bytes = terms.clone().count().saturating_mul(text.len()).min(MOST_REREAD + 1);
+            if reread.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_REREAD {
+                return score;
+            }
+        }
+        for same in terms {
             let tokens = same.iter().map(|&(_, at)| at as usize);
             let Some(first) = tokens.clone().find(|at| every || window.contains(at)) else {
                 continue;
@@ -96,26 +114,35 @@ impl Explainer {
         score
     }
 
-    /// The score, and the `most` terms that move it furthest either way.
+    /// The score, and the `most` terms and tags that move it furthest either way.
     pub fn explain(
         &mut self,
         scorer: Scorer,
         text: &str,
-        extra: f64,
+        &(extra, ref tags): &Tags,
         most: usize,
     ) -> (f64, Vec<Reason>) {
         if most == 0 {
             return (sigmoid(scorer.logit(text, extra, &mut self.features)), Vec::new());
         }
-        let score = self.run(scorer, text, extra, false);
+        let score = self.run(scorer, text, extra, None);
         self.changes.retain(|&(_, change)| change != 0.0);
         self.changes.sort_unstable_by(|a, b| b.1.abs().total_cmp(&a.1.abs()).then(a.0.cmp(&b.0)));
         let reason = |&(at, change): &(usize, f64)| {
             let same = self.places.iter().filter(|place| place.key == self.places[at].key);
             let spans = same.map(|place| place.span.clone()).collect();
-            Reason { term: self.term(at), change, spans }
+            Reason { name: self.term(at), change, spans }
         };
-        (score, self.changes.iter().take(most).map(reason).collect())
+        let mut reasons: Vec<_> = self.changes.iter().take(most).map(reason).collect();
+        let (logit, shift) = self.parts;
+        for (name, part) in tags {
+            let change = score - sigmoid(scorer.moved(logit + (extra - part), shift));
+            reasons.push(Reason { name: name.clone(), change, spans: Vec::new() });
+        }
+        reasons.retain(|reason| reason.change != 0.0);
+        reasons.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
+        reasons.truncate(most);
+        (score, reasons)
     }
 
     fn term(&self, at: usize) -> String {
@@ -135,11 +162,23 @@ fn entangled(text: &str, places: &[Place]) -> bool {
 }
 
 /// Each term of the texts, with the sum of its changes and the sum of their squares.
-pub fn term_changes(scorer: Scorer, texts: &[&str], extras: &[f64]) -> Vec<(String, [f64; 2])> {
-    let parts = parallel::map(parallel::ranges(texts.len(), 1_024), |rows| {
+///
+/// `None` if too much of the text has to be read again for each of its terms.
+pub fn term_changes(
+    scorer: Scorer,
+    texts: &[&str],
+    extras: &[f64],
+) -> Option<Vec<(String, [f64; 2])>> {
+    let reread = AtomicUsize::new(0);
+    let parts = parallel::map(parallel::by_size(texts, 1 << 17), |rows| {
         let (mut explainer, mut totals) = (Explainer::default(), Totals::default());
         for row in rows {
-            explainer.run(scorer, texts[row], extras.get(row).copied().unwrap_or(0.0), true);
+            explainer.run(
+                scorer,
+                texts[row],
+                extras.get(row).copied().unwrap_or(0.0),
+                Some(&reread),
+            );
             for &(at, change) in &explainer.changes {
                 let key = explainer.places[at].key;
                 totals.add(key, || explainer.term(at), [change, change * change]);
@@ -151,7 +190,8 @@ pub fn term_changes(scorer: Scorer, texts: &[&str], extras: &[f64]) -> Vec<(Stri
     for (key, term, sums) in parts.into_iter().flatten() {
         totals.add(key, || term, sums);
     }
-    totals.terms.into_iter().map(|(_, term, sums)| (term, sums)).collect()
+    let terms = totals.terms.into_iter().map(|(_, term, sums)| (term, sums));
+    (reread.into_inner() <= MOST_REREAD).then(|| terms.collect())
 }
 
 #[derive(Default)]

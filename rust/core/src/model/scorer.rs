@@ -6,7 +6,7 @@ use crate::parallel;
 use crate::text::phrases::Match;
 use crate::text::tokens::{Token, scan};
 
-const TEXTS_PER_JOB: usize = 512;
+const BYTES_PER_JOB: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub struct Scorer<'a> {
@@ -70,7 +70,7 @@ impl Scorer<'_> {
 }
 
 fn each<R: Clone + Send>(texts: &[&str], one: impl Fn(usize, &mut Features) -> R + Sync) -> Vec<R> {
-    let parts = parallel::map(parallel::ranges(texts.len(), TEXTS_PER_JOB), |rows| {
+    let parts = parallel::map(parallel::by_size(texts, BYTES_PER_JOB), |rows| {
         let mut features = Features::default();
         rows.map(|at| one(at, &mut features)).collect::<Vec<_>>()
     });

@@ -2,6 +2,8 @@
 //!
 //! Weights are summed as integers, so a sum is the same however it was reached.
 
+mod removal;
+
 use std::ops::Range;
 
 use super::features::{self, Table};
@@ -61,10 +63,14 @@ pub struct Features {
     places: Table<u32>,
     all: Vec<Feature>,
     pub steps: Vec<Step>,
-    /// Those of the last text that was summed whole.
+    /// Those of a text that is not long.
     sums: Sums,
-    /// The counts that a removal changed, to put them back.
+    /// For each size, the logit and the start of a long text's windows; the worst first if ranked.
+    windows: [Vec<(f64, usize)>; 2],
+    ranked: [bool; 2],
+    /// Room for a removal: the counts that it changed, and the steps that it leaves.
     changed: Vec<(u32, i32)>,
+    spliced: Vec<Step>,
 }
 
 impl Features {
@@ -80,6 +86,12 @@ impl Features {
         self.all.push(Feature::default());
         self.steps.clear();
         self.steps.reserve(64);
+    }
+
+    fn sum(&mut self) -> Sums {
+        self.sums = Sums::default();
+        self.sums.change_all(&mut self.all, &self.steps, 1);
+        self.sums
     }
 
     #[inline]
@@ -113,14 +125,11 @@ impl Sums {
         self.words += sign * i64::from(is_word);
     }
 
-    fn of(all: &mut [Feature], steps: &[Step]) -> Self {
-        let mut sums = Self::default();
-        all.iter_mut().for_each(|feature| feature.held = 0);
+    fn change_all(&mut self, all: &mut [Feature], steps: &[Step], by: i32) {
         for (at, step) in steps.iter().enumerate() {
-            sums.change(&mut all[step.word as usize], 1, true);
-            sums.change(&mut all[if at > 0 { step.pair } else { NOTHING } as usize], 1, false);
+            self.change(&mut all[step.word as usize], by, true);
+            self.change(&mut all[if at > 0 { step.pair } else { NOTHING } as usize], by, false);
         }
-        sums
     }
 }
 
@@ -195,78 +204,61 @@ impl Ngrams {
         tokens > self.head.long
     }
 
-    /// What the head multiplies, for a text that is not long.
+    /// What the head multiplies, for a text that was just read and is not long.
     pub fn head_inputs(&self, features: &mut Features) -> Option<[f64; INPUTS]> {
         let short = !self.is_long(features.steps.len());
-        short.then(|| self.inputs(Sums::of(&mut features.all, &features.steps)))
+        short.then(|| self.inputs(features.sum()))
     }
 
-    /// The logit of the steps, and those of them that it rests on.
+    /// The logit of the steps that were just read, and those of them that it rests on.
     pub fn logit(&self, features: &mut Features) -> (f64, Range<usize>) {
-        let Features { all, steps, sums, .. } = features;
-        if !self.is_long(steps.len()) {
-            *sums = Sums::of(all, steps);
-            return (self.logit_of(*sums), 0..steps.len());
+        let count = features.steps.len();
+        if !self.is_long(count) {
+            return (self.logit_of(features.sum()), 0..count);
         }
+        let Features { all, steps, windows, ranked, .. } = features;
         let mut worst = (f64::NEG_INFINITY, 0..0);
-        // The half window finds a short insult that harmless neighbours would water down.
-        for size in [self.head.window, self.head.window / 2] {
-            let toll = self.head.penalty * (steps.len() as f64 / size as f64).ln();
-            let mut sums = Sums::of(all, &steps[..size]);
-            for start in 0..=steps.len() - size {
-                let logit = self.logit_of(sums) - toll;
-                if logit > worst.0 {
-                    worst = (logit, start..start + size);
+        *ranked = [false; 2];
+        for (size, windows) in self.sizes().into_iter().zip(windows) {
+            let toll = self.toll(count, size);
+            windows.clear();
+            self.slide(all, steps, size, |logit| {
+                let start = windows.len();
+                windows.push((logit, start));
+                if logit - toll > worst.0 {
+                    worst = (logit - toll, start..start + size);
                 }
-                if let Some(next) = steps.get(start + size) {
-                    sums.change(&mut all[next.pair as usize], 1, false);
-                    sums.change(&mut all[steps[start + 1].pair as usize], -1, false);
-                    sums.change(&mut all[steps[start].word as usize], -1, true);
-                    sums.change(&mut all[next.word as usize], 1, true);
-                }
-            }
+            });
         }
         worst
     }
 
-    /// The logit without these runs of steps, which are in order and apart. It follows a call of
-    /// [`Self::logit`], and leaves the features as they were.
-    pub fn logit_without(&self, features: &mut Features, runs: &[Range<usize>]) -> f64 {
-        let count = features.steps.len();
-        let bridge = |features: &mut Features, run: &Range<usize>| {
-            if run.start == 0 || run.end == count {
-                return NOTHING;
-            }
-            self.pair(features, features.steps[run.start - 1].word, features.steps[run.end].word)
-        };
-        if self.is_long(count) {
-            let mut rest = features.steps[..runs.first().map_or(count, |run| run.start)].to_vec();
-            let ends = runs.iter().skip(1).map(|run| run.start).chain([count]);
-            for (run, end) in runs.iter().zip(ends).filter(|(run, _)| run.end < count) {
-                rest.push(Step { pair: bridge(features, run), ..features.steps[run.end] });
-                rest.extend(&features.steps[run.end + 1..end]);
-            }
-            let whole = std::mem::replace(&mut features.steps, rest);
-            let logit = self.logit(features).0;
-            features.steps = whole;
-            return logit;
+    /// The half window finds a short insult that harmless neighbours would water down.
+    fn sizes(&self) -> [usize; 2] {
+        [self.head.window, self.head.window / 2]
+    }
+
+    fn toll(&self, tokens: usize, size: usize) -> f64 {
+        self.head.penalty * (tokens as f64 / size as f64).ln()
+    }
+
+    /// Gives each window's logit in turn. No feature is held before, or after.
+    fn slide(&self, all: &mut [Feature], steps: &[Step], size: usize, mut each: impl FnMut(f64)) {
+        let Some(last) = steps.len().checked_sub(size) else { return };
+        let mut sums = Sums::default();
+        sums.change_all(all, &steps[..size], 1);
+        each(self.logit_of(sums));
+        for (start, next) in steps[size..].iter().enumerate() {
+            sums.change(&mut all[next.pair as usize], 1, false);
+            sums.change(&mut all[steps[start + 1].pair as usize], -1, false);
+            sums.change(&mut all[steps[start].word as usize], -1, true);
+            sums.change(&mut all[next.word as usize], 1, true);
+            each(self.logit_of(sums));
         }
-        let mut sums = features.sums;
-        for run in runs {
-            let bridge = bridge(features, run);
-            let Features { all, steps, changed, .. } = features;
-            let words = steps[run.clone()].iter().map(|step| (step.word, -1, true));
-            let pairs =
-                steps[run.start..count.min(run.end + 1)].iter().map(|s| (s.pair, -1, false));
-            for (place, by, is_word) in words.chain(pairs).chain([(bridge, 1, false)]) {
-                sums.change(&mut all[place as usize], by, is_word);
-                changed.push((place, by));
-            }
+        for step in &steps[last..] {
+            all[step.word as usize].held = 0;
+            all[step.pair as usize].held = 0;
         }
-        for (place, by) in features.changed.drain(..) {
-            let feature = &mut features.all[place as usize];
-            feature.held = feature.held.wrapping_add_signed(-by);
-        }
-        self.logit_of(sums)
+        all[NOTHING as usize].held = 0;
     }
 }
