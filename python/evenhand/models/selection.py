@@ -33,4 +33,6 @@ def holding(posts: Posts | Dataset, names: Sequence[str], kinds: Sequence[str]) 
 
 
 def _tags(posts: Posts | Dataset) -> Membership:
-    return Membership.from_lists([*map(present, posts.tags or [{}] * len(posts))], "tag")
+    if not posts.tags or not any(posts.tags):
+        return Membership.empty(len(posts))
+    return Membership.from_lists([*map(present, posts.tags)], "tag")

@@ -17,6 +17,8 @@ from evenhand.models.selection import scored_elements
 from evenhand.plugins.mitigations import Floats, State, Training, Trial, UnsuitedError
 
 RETRAININGS = ("reweight", "swap")
+MOST_RETRAINED = 10_000_000
+"""In characters. Past it, the little that retraining adds is not worth four times the time."""
 COSTS = (60, 40, 25, 16, 11, 8, 6, 4, 3, 2, 1.4, 1, 0.7, 0.4, 0.1)
 """The offset's, from the mildest to the strongest."""
 LEAST_GAIN = 0.01
@@ -43,7 +45,7 @@ class Auto:
             return [], {"why": f"Nothing could be compared: {NO_LARGE_GROUP}.", "tried": []}
         judge.allows([])
         strongest = _strongest_offset(judge)
-        for retraining in RETRAININGS:
+        for retraining in RETRAININGS if sum(map(len, training.texts)) <= MOST_RETRAINED else ():
             with contextlib.suppress(UnsuitedError):
                 if judge.allows([retraining]) and strongest is not None:
                     # The retraining has spent some of the accuracy, so a milder offset may fit.

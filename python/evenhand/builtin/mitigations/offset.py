@@ -22,9 +22,10 @@ class Offset:
         self.strength, self.cost, self.fit = strength, cost, fit
 
     def fit_scores(self, training: Training, logits: Floats) -> State:
-        from evenhand.builtin.mitigations.offset_fitting import Problem
+        from evenhand.builtin.mitigations.offset_fitting import Problem, sample_of
 
-        problem = Problem(training, logits)
+        rows = sample_of(training)
+        problem = Problem(training.take(rows), logits[rows])
         shifts = problem.least_gaps(self.cost) if self.fit == "gaps" else problem.ridge()
         return problem.state(self.strength * shifts)
 

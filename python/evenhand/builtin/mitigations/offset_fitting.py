@@ -1,6 +1,9 @@
 """Finds the shifts of the `offset` mitigation."""
 
+import math
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
 from evenhand.audits.identities import phrases_in
@@ -15,7 +18,17 @@ REACH = 1.3
 SOFTNESS = 0.4
 
 TERM_ROWS = 30
+MOST_ROWS = 60_000
 GROUP_RIDGE, TERM_RIDGE = 0.02, 0.08
+
+
+def sample_of(training: Training) -> NDArray[np.intp]:
+    """The rows to fit on. Both classes keep their share, and the rarer one at least 2,000 rows."""
+    order = np.random.default_rng(training.seed).permutation(len(training))
+    labels = training.labels[order]
+    share = max(MOST_ROWS / len(order), 2_000 / max(min(labels.sum(), (~labels).sum()), 1))
+    sides = order[labels], order[~labels]
+    return np.sort(np.concatenate([side[: math.ceil(share * len(side))] for side in sides]))
 
 
 class Problem:
