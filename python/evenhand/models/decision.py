@@ -32,7 +32,7 @@ class Decision:
         threshold: float,
         text: str = "",
         score: float = 0.0,
-        reasons: Callable[[], list[Reason]] | list[Reason] = list,
+        reasons: Callable[[str, float], list[Reason]] | Sequence[Reason] = (),
         notes: Sequence[str] = (),
         error: EvenhandError | None = None,
     ) -> None:
@@ -57,7 +57,7 @@ class Decision:
             raise copy.copy(self.error)
         found = self._reasons
         if not isinstance(found, list):
-            self._reasons = found = found()
+            self._reasons = found = found(self.text, self._score) if callable(found) else [*found]
         return found
 
     def to_dict(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -109,7 +109,7 @@ class Moderator:
         if whole and type(text) is str and image is None and tags is None and score is None:
             text = valid_text(text)
             value = whole.kernel.explain(text, NO_TAGS, self._pipeline.offset, 0)[0]
-            return self._decision(text, {}, None, value, reason_count(reasons))
+            return self._deciding({}, None, reason_count(reasons))(text, value)
         item = {"text": text, "image": image, "tags": tags, "score": score}
         (decision,) = self.moderate_many([item], reasons=reasons)
         if decision.error:
@@ -129,8 +129,7 @@ class Moderator:
         most, items = reason_count(reasons), list(items)
         if self.instant and all(type(item) is str for item in items):
             texts = [*map(valid_text, items)]
-            pairs = zip(texts, self.score(texts).tolist(), strict=True)
-            return [self._decision(text, {}, None, value, most) for text, value in pairs]
+            return [*map(self._deciding({}, None, most), texts, self.score(texts).tolist())]
         posts = [*map(self._post, items)]
         views = [[post] if isinstance(post, Post) else post for post in posts]
         notes: dict[int, Sequence[str]] = {}
@@ -153,7 +152,7 @@ class Moderator:
                 continue
             value = max(results)
             text, _, tags, given = some[results.index(value)]
-            decisions.append(self._decision(text, tags, given, value, most))
+            decisions.append(self._deciding(tags, given, most)(text, value))
             decisions[-1].notes = notes.get(at, ())
         return decisions
 
@@ -272,10 +271,9 @@ class Moderator:
                     return [error]
         return self._each(posts[: len(posts) // 2]) + self._each(posts[len(posts) // 2 :])
 
-    def _decision(
-        self, text: str, tags: Tags, given: float | None, score: float, most: int
-    ) -> Decision:
-        why = functools.partial(
-            reasons_of, self._pipeline, self._scores, text, tags, given, score, most
-        )
-        return Decision(self.model_id, self._threshold, text, score, why)
+    def _deciding(
+        self, tags: Tags, given: float | None, most: int
+    ) -> Callable[[str, float], Decision]:
+        """Makes decisions from a text and its score."""
+        why = functools.partial(reasons_of, self._pipeline, self._scores, tags, given, most)
+        return lambda text, score: Decision(self.model_id, self._threshold, text, score, why)

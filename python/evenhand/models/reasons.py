@@ -23,11 +23,11 @@ MOST_CHARACTERS = {True: 20_000_000, False: 100_000}
 def reasons_of(
     pipeline: Pipeline,
     scores: Callable[[list[str], Sequence[Tags], Floats | None], Floats],
-    text: str,
     tags: Tags,
     given: float | None,
-    score: float,
     most: int,
+    text: str,
+    score: float,
 ) -> list[Reason]:
     """The `most` terms and tags whose removal changes `score` furthest.
 
