@@ -11,7 +11,7 @@ use crate::text::terms::KeyMap;
 use crate::text::tokens::{Key, scan};
 
 /// How many bytes a call of [`term_changes`] may read again, for texts that need it.
-const MOST_REREAD: usize = 10_000_000_000;
+const MOST_REREAD: usize = 4_000_000_000;
 
 /// What a post's tags add to its logit: in all, and each with its name.
 pub type Tags = (f64, Vec<(String, f64)>);
@@ -75,16 +75,17 @@ impl Explainer {
         order.clear();
         order.extend(features.steps.iter().zip(0..).map(|(step, at)| (step.word, at)));
         order.sort_unstable_by_key(|&(word, at)| u64::from(word) << 32 | u64::from(at));
-        let used = |at: usize| {
-            let place = places.get(at).zip(scorer.offset);
-            place.is_some_and(|(place, offset)| offset.uses(place.key))
+        let joined = |run: &Range<usize>| {
+            let sides = run.start.checked_sub(1).zip(places.get(run.end)).zip(scorer.offset);
+            sides.is_some_and(|((at, after), offset)| offset.joins(places[at].key, after.key))
         };
         let (terms, every) = (order.chunk_by(|a, b| a.0 == b.0), reread.is_some());
-        if let Some(reread) = reread.filter(|_| entangled) {
-            let bytes = terms.clone().count().saturating_mul(text.len()).min(MOST_REREAD + 1);
-            if reread.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_REREAD {
-                return score;
-            }
+        let too_much = |times: usize| {
+            let bytes = times.saturating_mul(text.len()).min(MOST_REREAD + 1);
+            reread.is_some_and(|all| all.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_REREAD)
+        };
+        if entangled && too_much(terms.clone().count()) {
+            return score;
         }
         for same in terms {
             let tokens = same.iter().map(|&(_, at)| at as usize);
@@ -100,8 +101,11 @@ impl Explainer {
             runs.clear();
             let together = same.chunk_by(|a, b| a.1 + 1 == b.1);
             runs.extend(together.map(|run| run[0].1 as usize..run[0].1 as usize + run.len()));
-            let find_again = tokens.into_iter().any(|at| places[at].touches_phrase)
-                || runs.iter().any(|run| run.start > 0 && used(run.start - 1) && used(run.end));
+            let find_again =
+                tokens.into_iter().any(|at| places[at].touches_phrase) || runs.iter().any(joined);
+            if find_again && too_much(1) {
+                return score;
+            }
             let shift = match scorer.offset {
                 Some(offset) if find_again => {
                     offset.shift(&offset.phrases.find(&without_terms(text, &[key])))

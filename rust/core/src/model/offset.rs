@@ -1,6 +1,6 @@
 //! Takes off a logit what the identity terms of its text unfairly added.
 
-use super::features::{Table, word};
+use super::features::{Table, pair, word};
 use crate::parallel;
 use crate::sets::Invalid;
 use crate::text::phrases::{Match, Phrases};
@@ -17,7 +17,7 @@ pub struct Shape {
 
 pub struct Offset {
     pub phrases: Phrases,
-    words: Table<()>,
+    pairs: Table<()>,
     /// For each phrase, its group and its own shift.
     terms: Vec<(u32, f64)>,
     groups: Vec<f64>,
@@ -40,16 +40,18 @@ impl Offset {
         if !(usual && grouped && ordered && phrases.len() == terms.len()) {
             return Err(Invalid("the offsets do not fit their terms or their limits"));
         }
-        let mut words = Table::default();
+        let mut pairs = Table::default();
         for phrase in phrases {
-            scan(phrase, |token| _ = words.insert(word(token.key), ()));
+            let mut words = Vec::new();
+            scan(phrase, |token| words.push(word(token.key)));
+            pairs.extend(words.windows(2).map(|two| (pair(two[0], two[1]), ())));
         }
-        Ok(Self { phrases: Phrases::new(phrases), words, terms, groups, shape })
+        Ok(Self { phrases: Phrases::new(phrases), pairs, terms, groups, shape })
     }
 
-    /// Whether some phrase holds the term.
-    pub fn uses(&self, key: Key) -> bool {
-        self.words.contains_key(&word(key))
+    /// Whether some phrase has the one term right after the other.
+    pub fn joins(&self, first: Key, second: Key) -> bool {
+        self.pairs.contains_key(&pair(word(first), word(second)))
     }
 
     /// The capped sum over the distinct phrases and groups that were found.
