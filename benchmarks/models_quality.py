@@ -17,6 +17,7 @@ from evenhand.report.metrics import number, title
 from harness import data, result
 
 SEEDS = range(5)
+BUILT_IN = eh.Registry(installed=False)
 LEXICON = eh.read_lexicon()
 EDOS = eh.read_dataset(
     data("edos/edos_labelled_aggregated.csv"),
@@ -119,7 +120,8 @@ def planted() -> None:
 
 
 def table(heading: str, rows: dict[str, dict], metrics: tuple[str, ...]) -> None:
-    lines = [[heading, *map(title, metrics)], ["---"] * (len(metrics) + 1)]
+    header = [heading, *map(title, metrics), *["Change in FPED + FNED"] * ("none" in rows)]
+    lines = [header, ["---"] * len(header)]
     for name, record in rows.items():
         lines.append([name, *(str(number(record, metric)) for metric in metrics)])
         if change := record.get("change"):
@@ -135,7 +137,7 @@ def tables() -> None:
     hatecheck = eh.read_dataset(data("hatecheck/test_suite_cases.csv"), **cases)
     templates = eh.read_dataset(data("templates/en_sentence_templates.csv"), positive="toxic")
     for name, rows in SETS.items():
-        methods = {method["name"]: method for method in eh.compare(rows).methods}
+        methods = {method["name"]: method for method in eh.compare(rows, registry=BUILT_IN).methods}
         table(name, methods, (*shown, "flip_rate", "mbe"))
         models = dict(zip(("none", "auto"), trained_apart(rows, 0)[1], strict=True))
         for suite, probes in (("HateCheck", hatecheck), ("Templates", templates)):
@@ -148,12 +150,10 @@ def tables() -> None:
             table(f"Trained on {name}", audits, (*shown, "flip_rate"))
     # Half of the templates fit the correction, and the other half measure it.
     hatecheck.split = np.where(hatecheck.clusters % 2, TEST, 0).astype(np.int8)
-    corrections = eh.compare(hatecheck, recipe="correction")
+    corrections = eh.compare(hatecheck, recipe="correction", registry=BUILT_IN)
     table("toxic-bert", {method["name"]: method for method in corrections.methods}, shown)
     vectors = f"vectors:{data('vectors/gnews_merged.bin')}"
-    subspaces = eh.compare(
-        HATEXPLAIN, eh.Registry(installed=False).names("subspace"), encoder=vectors
-    )
+    subspaces = eh.compare(HATEXPLAIN, BUILT_IN.names("subspace"), encoder=vectors)
     table("Word vectors", {method["name"]: method for method in subspaces.methods}, shown)
 
 

@@ -16,7 +16,7 @@ from evenhand.images import OnnxTagger
 FILES = ("config.json", "model.safetensors")
 
 
-def detr(model: str = "facebook/detr-resnet-50", side: int = 704, int8: bool = True) -> OnnxTagger:
+def detr(model: str = "facebook/detr-resnet-50", side: int = 576, int8: bool = True) -> OnnxTagger:
     """`model` is a DETR with a ResNet-50 or ResNet-101 backbone: a name on the hub, or a folder.
 
     Images are scaled to about `side` × `side` pixels. `int8=False` keeps full precision.
