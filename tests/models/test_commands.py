@@ -58,7 +58,6 @@ def test_moderate_texts_lines_and_tables(cli, saved, model, table, monkeypatch):
     assert rows == [{"row": row, **model.moderate(text).to_dict()} for row, text in pairs]
 
 
-@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
 def test_a_table_with_tags_gets_the_decisions_of_the_library(cli, tagged, tmp_path):
     tags = [{f'"{name}" \\é': chance for name, chance in held.items()} for held in tagged.tags]
     model = eh.train(eh.Dataset(tagged.texts, tagged.labels, tags=tags), mitigate="offset")
@@ -71,6 +70,7 @@ def test_a_table_with_tags_gets_the_decisions_of_the_library(cli, tagged, tmp_pa
     assert any(reason["kind"] == "tag" for decision in decisions for reason in decision["reasons"])
 
 
+@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
 def test_moderate_images(cli, saved, tmp_path):
     image = Image.new("RGB", (520, 160), "white")
     ImageDraw.Draw(image).text((20, 50), "FILTHY VERMIN", "black", ImageFont.load_default(48))

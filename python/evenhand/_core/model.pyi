@@ -8,7 +8,7 @@ from .text import Phrases, _Texts
 
 __all__ = ["LENGTH_POWER", "Ngrams", "Offset", "fingerprints", "index", "tokens", "without_phrases"]
 
-_Tags = tuple[float, Sequence[tuple[str, float]]]
+_Tags: TypeAlias = tuple[float, Sequence[tuple[str, float]]]
 _Floats: TypeAlias = NDArray[np.float64]
 _Held: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint32]]
 _Weights: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.float32]]

@@ -43,8 +43,13 @@ def checked_vectors(result: Any, count: int, who: str, dims: int | None = None) 
     return vectors
 
 
-def unit_rows(rows: ArrayLike) -> Vectors:
+def float64_unit_rows(rows: ArrayLike) -> NDArray[np.float64]:
     """Each row at length 1. A row of zeros stays so."""
     matrix = np.asarray(rows, np.float64)
     lengths = np.sqrt((matrix**2).sum(axis=1, keepdims=True))
-    return (matrix / np.maximum(lengths, 1e-300)).astype(np.float32)  # type: ignore[no-any-return]
+    return matrix / np.maximum(lengths, 1e-300)  # type: ignore[no-any-return]
+
+
+def unit_rows(rows: ArrayLike) -> Vectors:
+    """Each row at length 1, in the precision of an encoder's vectors."""
+    return float64_unit_rows(rows).astype(np.float32)

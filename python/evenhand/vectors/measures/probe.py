@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from evenhand.metrics.association import leanings
 from evenhand.metrics.rates import Rates
+from evenhand.plugins.encoders import float64_unit_rows
 from evenhand.plugins.subspaces import Floats
 from evenhand.vectors.embedding import Vectors
 from evenhand.vectors.lookup import Lookup
@@ -49,11 +50,6 @@ def _ridge(rows: Floats, labels: NDArray[np.int_]) -> Floats:
     return np.asarray(np.linalg.solve(rows @ rows.T + np.eye(count), labels) @ rows)
 
 
-def _units(rows: NDArray[np.float32]) -> Floats:
-    wide = rows.astype(float)
-    return np.asarray(wide / np.maximum(np.linalg.norm(wide, axis=1, keepdims=True), 1e-300))
-
-
 def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
     """A probe for each category, on ordinary words that no list protects."""
     ordinary = np.array([word.isalpha() and word == word.lower() for word in vectors.words])
@@ -64,7 +60,7 @@ def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
     probes = {}
     for name, sets in lookup.defining_sets.items():
         sides = np.array(sets).T[list(lookup.lists.categories[name].contrast)]
-        one, other = (_units(vectors.matrix[side]) for side in sides)
+        one, other = (float64_unit_rows(vectors.matrix[side]) for side in sides)
         axis = (one - other).mean(axis=0)
         ends = []
         if size >= FEWEST_PER_END:
@@ -72,7 +68,7 @@ def choose_probes(vectors: Vectors, lookup: Lookup) -> dict[str, Probe]:
             low, high = np.partition(leaning, (size - 1, -size))[[size - 1, -size]]
             # The order deals the words into halves, and float32 would let the processor sway it.
             outer = candidates[(leaning <= low + _ROUNDING) | (leaning >= high - _ROUNDING)]
-            order = outer[np.argsort(_units(vectors.matrix[outer]) @ axis, stable=True)]
+            order = outer[np.argsort(float64_unit_rows(vectors.matrix[outer]) @ axis, stable=True)]
             ends = [*order[:size].tolist(), *order[-size:].tolist()]
         probes[name] = Probe(axis / (np.linalg.norm(axis) or 1), ends)
     return probes

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Features, NOTHING, Ngrams, Step, Sums};
+use super::{Features, NOTHING, Ngrams, Step};
 
 impl Ngrams {
     /// The logit without these runs of steps, which are in order and apart. It follows a call of
@@ -15,10 +15,8 @@ impl Ngrams {
         }
         if !self.is_long(left) {
             self.splice(features, 0..count, runs);
-            let mut sums = Sums::default();
-            sums.change_all(&mut features.all, &features.spliced, 1);
-            let logit = self.logit_of(sums);
-            sums.change_all(&mut features.all, &features.spliced, -1);
+            let mut logit = 0.0;
+            self.slide(&mut features.all, &features.spliced, left, |whole| logit = whole);
             return logit;
         }
         let worst = |(which, size)| {
